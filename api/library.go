@@ -1,6 +1,9 @@
 package api
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Abilities say which tapes a drive can take. An empty field means any.
 type Abilities struct {
@@ -16,6 +19,9 @@ func (a Abilities) Takes(media, location string) bool {
 	return (media == "" || len(a.Reads) == 0 || slices.Contains(a.Reads, media)) &&
 		(location == "" || a.Location == "" || a.Location == location)
 }
+
+// Kind is the same text for drives with the same abilities.
+func (a Abilities) Kind() string { return a.Location + " " + strings.Join(a.Reads, " ") }
 
 // TapeChange changes some tapes, all or none. An absent field keeps its value,
 // and an empty Media or Location means unknown.

@@ -161,3 +161,45 @@ func TestNotNowBacksOffAndBlamesNothing(t *testing.T) {
 		equal(s, "files", s.counts(id), api.FileCounts{Done: 1})
 	})
 }
+
+// The second copy is bad, and only the good drive reads its media. The file's failures
+// there must not use up the tries of the first copy.
+func TestS14EachCopyIsTriedInEveryDriveThatTakesIt(t *testing.T) {
+	inSite(t, func(s *site) {
+		s.addDisk("a", 1000)
+		s.ok(s.SetTape(s.ctx, api.Tape{VID: "V2", State: api.TapeActive, Media: "LTO-8"}))
+		for name, reads := range map[string][]string{"faulty": {"LTO-9"}, "good": nil} {
+			s.ok(s.Register(s.ctx, api.Registration{Agent: api.Agent{Drive: name, Run: "1"}, Abilities: api.Abilities{Reads: reads}}))
+		}
+		id := s.submit(twoCopies())
+		s.finish(s.mount("faulty", "V1"), api.Failed)
+		s.finish(s.mount("good", "V2"), api.Failed)
+		s.finish(s.mount("good", "V2"), api.Failed)
+		s.noMount("faulty")
+		s.finish(s.mount("good", "V1"), api.Copied)
+		equal(s, "files", s.counts(id), api.FileCounts{Done: 1})
+	})
+}
+
+func TestABadFileDoesNotWaitForADriveThatLoadsNothing(t *testing.T) {
+	inSite(t, func(s *site) {
+		id := s.submitOnTapes(1, 1)
+		equal(s, "mounts", s.play(map[string]behaviour{"D1": findsNoFile, "D2": cannotLoad(api.BadTape)}), 3)
+		equal(s, "files", s.counts(id), api.FileCounts{Failed: 1})
+	})
+}
+
+func TestTwinsShareTheirTries(t *testing.T) {
+	inSite(t, func(s *site) {
+		s.addDisk("a", 1000)
+		var ids []string
+		for range 20 {
+			ids = append(ids, s.submit(files("V1", "a", 0, 1, 10)))
+		}
+		equal(s, "mounts", s.play(map[string]behaviour{"D1": findsNoFile}), 2)
+		for _, id := range ids {
+			equal(s, "files", s.counts(id), api.FileCounts{Failed: 1})
+		}
+		s.sound()
+	})
+}

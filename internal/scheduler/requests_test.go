@@ -83,7 +83,7 @@ func TestAFailedFileTriesEachCopyTwiceAndCanBeRetried(t *testing.T) {
 	inSite(t, func(s *site) {
 		s.addDisk("a", 1000)
 		id := s.submit(twoCopies())
-		for _, vid := range []string{"V1", "V2", "V1", "V2"} {
+		for _, vid := range []string{"V1", "V2", "V2", "V1"} {
 			s.finish(s.mount("D1", vid), api.Failed)
 		}
 		failed, err := s.Files(s.ctx, id, api.FileFilter{State: api.FileFailed})

@@ -68,6 +68,9 @@ func disable(t *core.Tx, vid, reason string) (was bool) {
 }
 
 func noteFailure(t *core.Tx, m *state.Mount, badTape bool, cause string) {
+	if badTape {
+		requests.NoteUnloadable(t, m)
+	}
 	name := m.Agent.Drive
 	setback, _ := t.Setbacks.Get(m.VID)
 	first, run := len(setback.Failures) == 0, endedByErrors(t, m)
@@ -174,6 +177,6 @@ func putDown(t *core.Tx, drive state.Drive, reason string) {
 		setback, _ := t.Setbacks.Get(s.VID)
 		setback.Failures = slices.DeleteFunc(slices.Clone(setback.Failures), func(f state.MountFailure) bool { return f.Drive == drive.Name })
 		reinstate(t, s.VID, setback, "drive "+drive.Name+" was at fault")
-		requests.GiveBackTry(t, s.VID)
 	}
+	requests.GiveBackTries(t, drive.Name)
 }

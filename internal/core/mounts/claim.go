@@ -3,7 +3,6 @@ package mounts
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -61,7 +60,7 @@ func kindOf(t *core.Tx, drive *state.Drive) string {
 			return drive.Name
 		}
 	}
-	return drive.Location + " " + strings.Join(drive.Reads, " ")
+	return drive.Kind()
 }
 
 func mount(t *core.Tx, agent api.Agent, drive admission.Drive) Offer {

@@ -3,6 +3,7 @@ package mounts
 import (
 	"github.com/tapeweir/tapeweir/api"
 	"github.com/tapeweir/tapeweir/internal/core"
+	"github.com/tapeweir/tapeweir/internal/core/requests"
 	"github.com/tapeweir/tapeweir/internal/core/state"
 	"github.com/tapeweir/tapeweir/internal/input/dest"
 )
@@ -21,6 +22,7 @@ func SetDrive(t *core.Tx, name string, to api.DriveState, reason string) error {
 	}
 	if to == api.DriveUp && (drive.State == api.DriveDown || len(drive.Strikes) > 0) {
 		forgetFailures(t, name)
+		requests.GiveBackTries(t, name)
 	}
 	drive.State, drive.Reason, drive.FaultOn, drive.Strikes, drive.Backoff = to, core.Clip(reason), "", nil, state.Backoff{}
 	t.Drives.Put(name, drive)

@@ -18,8 +18,7 @@ type settlement struct {
 	ends    requests.Endings
 	returns requests.Returns
 	arrivals
-	// roundsInDoubt is 0 until a file fails.
-	roundsInDoubt int
+	failed []failure
 }
 
 // settle takes the reported jobs from m, lands their reservations, and ends or
@@ -62,6 +61,7 @@ func settle(t *core.Tx, m *state.Mount, report api.Report) {
 		return found
 	})
 	s.serveTwins()
+	s.retryFailed()
 	s.returns.Commit(t)
 	s.ends.Commit(t)
 }
@@ -93,7 +93,7 @@ func (s *settlement) conclude(job *state.Job, result api.Result) {
 			s.ends.Add(job.Pointer, state.Failed, core.Clip(result.Cause))
 		}
 	case result.Outcome == api.Failed:
-		s.retry(r, job.Pick, result.Cause)
+		s.failed = append(s.failed, failure{job.Pick, result.Cause})
 	default:
 		s.returns.Add(s.Tx, s.mount.VID, job.Pick)
 	}

@@ -1,10 +1,12 @@
 package mounts
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tapeweir/tapeweir/api"
 	"github.com/tapeweir/tapeweir/internal/core"
+	"github.com/tapeweir/tapeweir/internal/core/admission"
 	"github.com/tapeweir/tapeweir/internal/core/queue"
 	"github.com/tapeweir/tapeweir/internal/core/requests"
 	"github.com/tapeweir/tapeweir/internal/core/state"
@@ -45,39 +47,54 @@ func (s *settlement) tally(job *state.Job, result api.Result) {
 	}
 }
 
-// retry keeps a file that could not be read for another mount, or fails it once its
-// tries are spent.
-func (s *settlement) retry(r *state.Request, pick queue.Pick, cause string) {
-	if s.roundsInDoubt == 0 {
-		s.roundsInDoubt = roundsInDoubt(s.Tx, s.mount)
-	}
-	vid, p, rounds := requests.NextTry(s.Tx, r, s.mount.VID, pick.Pointer)
-	if rounds >= s.roundsInDoubt || rounds >= mountsPerCopy && s.mount.Tally.Read && !r.Copies {
-		var parked bool
-		if vid, p, parked = requests.Park(s.Tx, r, p); !parked {
-			s.ends.Add(p, state.Failed, core.Clip(cause))
-			return
-		}
-	}
-	if tried := (state.Tries{Copy: pick.Copy, Mounts: p.Mounts}); !slices.Contains(s.mount.Failed, tried) {
-		s.mount.Failed = append(slices.Clip(s.mount.Failed), tried)
-	}
-	s.returns.Add(s.Tx, vid, queue.Pick{Lane: pick.Lane, Pointer: p})
+// failure is a job that could not be read.
+type failure struct {
+	queue.Pick
+	cause string
 }
 
-// mountsPerCopy is in how many mounts each copy of a file is tried at least. A drive
-// tries three times in each.
-const mountsPerCopy = 2
+// retryFailed keeps the files that could not be read for another mount, or fails those
+// whose tries are spent. Their queued twins share the try, as they would the read.
+func (s *settlement) retryFailed() {
+	if len(s.failed) == 0 {
+		return
+	}
+	causes := make(map[queue.Transfer]string, len(s.failed))
+	lowest, highest := int64(math.MaxInt64), int64(-1)
+	for _, f := range s.failed {
+		causes[f.Transfer()], lowest, highest = f.cause, min(lowest, f.Fseq), max(highest, f.Fseq)
+	}
+	for _, run := range s.Queue(s.mount.VID).Find(lowest, highest, func(_ admission.LaneKey, p queue.Pointer) bool {
+		_, isTwin := causes[p.Transfer()]
+		return isTwin && !mayHaveFailedIn(s.mount, p)
+	}) {
+		s.Dequeue(s.mount.VID, run)
+		for _, p := range run.Pointers {
+			s.failed = append(s.failed, failure{queue.Pick{Lane: run.Lane, Pointer: p}, causes[p.Transfer()]})
+		}
+	}
+	library := requests.LibraryOf(s.Tx)
+	for _, f := range s.failed {
+		if r := s.Waiting(f.Pointer); r != nil {
+			s.retry(library, r, f)
+		}
+	}
+}
 
-// roundsInDoubt is in how many mounts each copy of a file must have failed, while a
-// drive may be at fault: twice in each of enough drives. Failures are noted by tape and
-// not by file, so with fewer, all the tries of a good copy could be in faulty drives.
-func roundsInDoubt(t *core.Tx, m *state.Mount) int {
-	return mountsPerCopy * max(1, opinionsOn(t, m.VID))
+func (s *settlement) retry(library requests.Library, r *state.Request, f failure) {
+	vid, p, ok := library.Retry(r, s.mount, f.Pointer)
+	if !ok {
+		s.ends.Add(p, state.Failed, core.Clip(f.cause))
+		return
+	}
+	if tried := (state.Progress{Copy: f.Copy, Mounts: p.Mounts}); !slices.Contains(s.mount.Failed, tried) {
+		s.mount.Failed = append(slices.Clip(s.mount.Failed), tried)
+	}
+	s.returns.Add(s.Tx, vid, queue.Pick{Lane: f.Lane, Pointer: p})
 }
 
 // mayHaveFailedIn reports whether a queued file may have failed in a mount already. It
 // may have been to its other copies since, and has then spent more tries.
 func mayHaveFailedIn(m *state.Mount, p queue.Pointer) bool {
-	return slices.ContainsFunc(m.Failed, func(tried state.Tries) bool { return p.Copy == tried.Copy && p.Mounts >= tried.Mounts })
+	return slices.ContainsFunc(m.Failed, func(tried state.Progress) bool { return p.Copy == tried.Copy && p.Mounts >= tried.Mounts })
 }

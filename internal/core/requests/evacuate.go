@@ -47,15 +47,15 @@ func (last Evacuated) Evacuate(t *core.Tx) Evacuated {
 	if !last.More && last.changes == t.TapeChanges() && t.Local.Sub(last.searched) < last.rest {
 		return last
 	}
-	of := standings(t)
-	next, due := last.survey(t, of)
+	l := LibraryOf(t)
+	next, due := last.survey(l)
 	var ends Endings
 	var elsewhere Returns
 	for i, files := 0, int64(0); i < len(due) && files < evacuateFiles; i++ {
 		vid, q := due[i], t.Queue(due[i])
 		files += q.Files()
-		evacuate(t, of, t.Tape(vid), q, &elsewhere, &ends)
-		next.tapes[vid] = evacuatedAt{of(vid), t.Queue(vid)}
+		l.evacuate(t.Tape(vid), q, &elsewhere, &ends)
+		next.tapes[vid] = evacuatedAt{l.standing(vid), t.Queue(vid)}
 	}
 	elsewhere.Commit(t)
 	ends.Commit(t)
@@ -64,20 +64,20 @@ func (last Evacuated) Evacuate(t *core.Tx) Evacuated {
 
 // survey finds the tapes whose files may be able to move. A file that had to stay
 // still has to, until its own tape gets worse or another gets better.
-func (last Evacuated) survey(t *core.Tx, of standing) (next Evacuated, due []string) {
-	next = Evacuated{tapes: map[string]evacuatedAt{}, kinds: kindsOf(t.Fleet()), changes: t.TapeChanges(),
-		searched: t.Local, rest: time.Duration(t.Tapes.Len()) * restPerTape}
+func (last Evacuated) survey(l Library) (next Evacuated, due []string) {
+	next = Evacuated{tapes: map[string]evacuatedAt{}, kinds: kindsOf(l.fleet()), changes: l.TapeChanges(),
+		searched: l.Local, rest: time.Duration(l.Tapes.Len()) * restPerTape}
 	improved := next.kinds != last.kinds
 	for vid, was := range last.tapes {
-		now := of(vid)
+		now := l.standing(vid)
 		improved = improved || now != was.state && now != api.TapeBroken
 	}
-	for vid := range t.Tapes.All() {
-		at := evacuatedAt{state: of(vid)}
+	for vid := range l.Tapes.All() {
+		at := evacuatedAt{state: l.standing(vid)}
 		if at.state == api.TapeActive {
 			continue
 		}
-		if at.queue = t.Queue(vid); !at.queue.Empty() && (improved || last.tapes[vid] != at) {
+		if at.queue = l.Queue(vid); !at.queue.Empty() && (improved || last.tapes[vid] != at) {
 			at.queue, due = nil, append(due, vid)
 		}
 		next.tapes[vid] = at
@@ -90,16 +90,16 @@ func (last Evacuated) survey(t *core.Tx, of standing) (next Evacuated, due []str
 func kindsOf(fleet []admission.Drive) string {
 	kinds := map[string]bool{}
 	for _, d := range fleet {
-		kinds[d.Location+" "+strings.Join(d.Reads, " ")] = true
+		kinds[d.Kind()] = true
 	}
 	return strings.Join(slices.Sorted(maps.Keys(kinds)), ";")
 }
 
-func evacuate(t *core.Tx, of standing, tape api.Tape, q *queue.Queue, elsewhere *Returns, ends *Endings) {
+func (l Library) evacuate(tape api.Tape, q *queue.Queue, elsewhere *Returns, ends *Endings) {
 	broken := tape.State == api.TapeBroken
 	leaving := q.Find(0, math.MaxInt64, func(lane admission.LaneKey, p queue.Pointer) bool {
-		if vid, moved, ok := otherCopy(t, of, p, broken); ok {
-			elsewhere.Add(t, vid, queue.Pick{Lane: lane, Pointer: moved})
+		if vid, moved, ok := l.otherCopy(p, broken); ok {
+			elsewhere.Add(l.Tx, vid, queue.Pick{Lane: lane, Pointer: moved})
 			return true
 		}
 		if broken {
@@ -108,21 +108,23 @@ func evacuate(t *core.Tx, of standing, tape api.Tape, q *queue.Queue, elsewhere 
 		return broken
 	})
 	for _, run := range leaving {
-		t.Dequeue(tape.VID, run)
+		l.Dequeue(tape.VID, run)
 	}
 }
 
-// otherCopy finds a copy on an active tape or, to leave a broken one, on a tape
-// that is only disabled.
-func otherCopy(t *core.Tx, of standing, p queue.Pointer, broken bool) (string, queue.Pointer, bool) {
-	r := t.Waiting(p)
-	f, ok := withCopies(t, r, p.Index)
-	if !ok || p.Mounts >= parked && !broken {
+// otherCopy finds a copy on an active tape that is not spent. To leave a broken tape,
+// any copy will do whose tape is not broken too.
+func (l Library) otherCopy(p queue.Pointer, broken bool) (string, queue.Pointer, bool) {
+	r := l.Waiting(p)
+	f, ok := withCopies(l.Tx, r, p.Index)
+	if !ok {
 		return "", p, false
 	}
-	n, ok := findCopy(of, f, p.Copy, api.TapeActive)
+	tries, _ := l.Tries.Get(state.FileOf(p))
+	fit := func(n uint8) bool { return broken || !l.spent(tries, n, f.CopyAt(n).VID) }
+	n, ok := l.findCopy(f, p.Copy, api.TapeActive, fit)
 	if !ok && broken {
-		n, ok = findCopy(of, f, p.Copy, api.TapeDisabled)
+		n, ok = l.findCopy(f, p.Copy, api.TapeDisabled, fit)
 	}
 	vid, moved := pointTo(r, f, n, p)
 	return vid, moved, ok

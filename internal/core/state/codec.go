@@ -54,6 +54,7 @@ func (s *State) registerTables() {
 	register(s, &s.Tokens, schema.KindToken, packToken, unpackToken)
 	register(s, &s.Staged, schema.KindStaged, packStaged, unpackStaged)
 	registerKeyed(s, &s.Outbox, schema.KindRecord, packRecordKey, unpackRecordKey, packRecord, unpackRecord)
+	registerKeyed(s, &s.Tries, schema.KindTries, packFileKey, unpackFileKey, packTries, unpackTries)
 	registerKeyed(s, &s.Pins, schema.KindPin, packPinKey, unpackPinKey, packPin, unpackPin)
 	registerKeyed(s, &s.Gone, schema.KindGone, packGoneKey, unpackGoneKey, packGone, unpackGone)
 }

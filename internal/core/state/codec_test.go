@@ -77,6 +77,7 @@ func TestEveryFieldIsStored(t *testing.T) {
 	roundTrip(t, &s.Tapes)
 	roundTrip(t, &s.Drives)
 	roundTrip(t, &s.Setbacks)
+	roundTrip(t, &s.Tries)
 	roundTrip(t, &s.Mounts)
 	roundTrip(t, &s.Requests)
 	roundTrip(t, &s.Tokens)

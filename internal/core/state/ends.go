@@ -73,6 +73,7 @@ func (s *State) end(e *schema.End) error {
 		r.Finished = time.UnixMicro(e.At).UTC()
 	}
 	s.Requests.set(queue.RequestID(e.Request), &r)
+	s.dropTries(queue.RequestID(e.Request), e.Files)
 	totals := s.Totals.Get()
 	totals.Ended.add(how, int64(len(e.Files)), e.Bytes)
 	s.Totals.table.set(0, &totals)

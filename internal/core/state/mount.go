@@ -46,7 +46,7 @@ type Mount struct {
 	Loaded    bool
 	Unloading bool
 	// Failed identifies the files that failed in this mount and wait for another.
-	Failed []Tries
+	Failed []Progress
 	// Drop lists, in order, the jobs whose files were cancelled.
 	Drop []api.JobID
 	Rate int64
@@ -75,8 +75,8 @@ type Tally struct {
 	RunBlock int64
 }
 
-// Tries is how far a file has got through its copies and retries.
-type Tries struct{ Copy, Mounts uint8 }
+// Progress is how far a file has got through its copies and retries.
+type Progress struct{ Copy, Mounts uint8 }
 
 func stampMount(old, m Mount, at Window) Mount {
 	if m.Heard = old.Heard; old.ID == 0 || m.Renewals != old.Renewals {
@@ -90,7 +90,7 @@ func packMount(m Mount) schema.Mount {
 		ID: uint64(m.ID), Agent: schema.Agent(m.Agent), VID: m.VID, Group: m.Group, Phase: uint8(m.Phase), Since: m.Since,
 		Lease: int64(m.Lease), Renewals: m.Renewals, Reserved: rekey[uint32](m.Reserved), LastJob: uint64(m.LastJob),
 		Position: m.Position, IdleSince: m.IdleSince, Begun: m.Begun, Loaded: m.Loaded, Unloading: m.Unloading,
-		Failed: mapList(m.Failed, func(t Tries) schema.Tries { return schema.Tries(t) }),
+		Failed: mapList(m.Failed, func(t Progress) schema.Tries { return schema.Tries(t) }),
 		Drop:   renumber[uint64](m.Drop), Rate: m.Rate, Swept: uint8(m.Swept), Tally: schema.Tally(m.Tally), Account: packAccount(m.Account),
 	}
 }
@@ -100,7 +100,7 @@ func unpackMount(m schema.Mount) Mount {
 		ID: api.MountID(m.ID), Agent: api.Agent(m.Agent), VID: m.VID, Group: m.Group, Phase: Phase(m.Phase), Since: m.Since,
 		Lease: time.Duration(m.Lease), Renewals: m.Renewals, Reserved: rekey[admission.Tag](m.Reserved), LastJob: api.JobID(m.LastJob),
 		Position: m.Position, IdleSince: m.IdleSince, Begun: m.Begun, Loaded: m.Loaded, Unloading: m.Unloading,
-		Failed: mapList(m.Failed, func(t schema.Tries) Tries { return Tries(t) }),
+		Failed: mapList(m.Failed, func(t schema.Tries) Progress { return Progress(t) }),
 		Drop:   renumber[api.JobID](m.Drop), Rate: m.Rate, Swept: Phase(m.Swept), Tally: Tally(m.Tally), Account: unpackAccount(m.Account),
 	}
 }

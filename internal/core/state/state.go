@@ -30,6 +30,8 @@ type State struct {
 	Mounts    Table[api.MountID, Mount]
 	Tours     Table[api.MountID, Tour]
 	Requests  Table[queue.RequestID, *Request]
+	// Tries holds the failed reads of pending files.
+	Tries Table[FileKey, []Try]
 	// Setbacks is keyed by VID, and Paused holds the reason of each paused location.
 	Setbacks Table[string, Setback]
 	Paused   Table[string, string]
@@ -123,5 +125,5 @@ func (s *State) Keep() {
 // Weight estimates the size of a snapshot in bytes.
 func (s *State) Weight() int64 {
 	return 16*s.QueuedFiles() + s.requestBytes + 200*int64(s.Staged.Len()+s.Drives.Len()) +
-		100*int64(s.Pins.Len()+s.Gone.Len()+s.Outbox.Len()) + 50*int64(s.queues.Len())
+		100*int64(s.Tries.Len()+s.Pins.Len()+s.Gone.Len()+s.Outbox.Len()) + 50*int64(s.queues.Len())
 }

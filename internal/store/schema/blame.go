@@ -43,3 +43,18 @@ type Tally struct {
 	Cause    string `cbor:"6,keyasint,omitempty"`
 	RunBlock int64  `cbor:"7,keyasint,omitempty"`
 }
+
+// FileKey is the key of a pending file's tries.
+type FileKey struct {
+	_       struct{} `cbor:",toarray"`
+	Request uint64
+	Index   uint32
+}
+
+// Try is the failures of one copy of a file in one drive.
+type Try struct {
+	Copy   uint8  `cbor:"1,keyasint,omitempty"`
+	Drive  string `cbor:"2,keyasint"`
+	Mounts int    `cbor:"3,keyasint"`
+	Sound  bool   `cbor:"4,keyasint,omitempty"`
+}

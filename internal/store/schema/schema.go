@@ -42,6 +42,7 @@ const (
 	KindSetback  Kind = 22
 	KindPaused   Kind = 23
 	KindTour     Kind = 15
+	KindTries    Kind = 24
 )
 
 // These kinds change a part of something that is too large to store whole each time.
