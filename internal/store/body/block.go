@@ -2,6 +2,7 @@ package body
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -28,13 +29,17 @@ var (
 	decoder, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBlockBytes))
 )
 
-// block is a run of a request's records, still encoded. The zero block is a
-// damaged one.
+// block is a run of a request's records, inflated but still encoded. The zero block
+// is a damaged one.
 type block struct {
-	records []string
-	// sliced takes the place of records in a block of that format.
-	sliced []byte
+	records string
+	spans   []span
 }
+
+// span is where a record lies.
+type span struct{ start, end uint32 }
+
+func (b *block) bytes() int { return len(b.records) + 8*cap(b.spans) }
 
 func (d *Draft) packWhole(handles []Handle) []byte {
 	records := d.join(nil, handles)
@@ -57,18 +62,23 @@ func openBlock(stored []byte) (block, error) {
 	return split(records)
 }
 
-func split(records []byte) (b block, err error) {
-	for r := (reader{rest: string(records)}); r.rest != ""; {
-		if b.records = append(b.records, r.text()); r.failed {
+func split(records []byte) (block, error) {
+	b, spans := block{records: string(records)}, make([]span, 0, slicedBlockFiles)
+	for r := (reader{rest: b.records}); r.rest != ""; {
+		record := r.text()
+		if r.failed {
 			return block{}, ErrDamaged
 		}
+		end := len(b.records) - len(r.rest)
+		spans = append(spans, span{uint32(end - len(record)), uint32(end)})
 	}
+	b.spans = slices.Clone(spans)
 	return b, nil
 }
 
-func (b block) record(place int, last *slice) (record string, ok bool) {
-	if place < len(b.records) {
-		return b.records[place], true
+func (b *block) record(place int) (record string, ok bool) {
+	if place >= len(b.spans) {
+		return "", false
 	}
-	return last.record(b.sliced, place)
+	return b.records[b.spans[place].start:b.spans[place].end], true
 }

@@ -77,8 +77,8 @@ func TestANewerFormatIsNotTakenForDamage(t *testing.T) {
 }
 
 func recordsOf(b block) (records []string) {
-	for last := new(slice); len(records) < blockFiles; {
-		record, ok := b.record(len(records), last)
+	for len(records) < blockFiles {
+		record, ok := b.record(len(records))
 		if !ok {
 			break
 		}
@@ -120,7 +120,8 @@ func FuzzBlock(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		plain, _ := split(data)
 		stored, _ := openBlock(data)
-		for _, record := range slices.Concat(recordsOf(plain), recordsOf(stored), recordsOf(block{sliced: data})) {
+		sliced, _ := inflate(data)
+		for _, record := range slices.Concat(recordsOf(plain), recordsOf(stored), recordsOf(sliced)) {
 			first, err := decodeRecord(record)
 			if err != nil {
 				continue

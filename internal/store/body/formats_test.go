@@ -7,7 +7,7 @@ import (
 )
 
 // BenchmarkFormats shows why both formats are written: the whole one is smaller,
-// and the sliced one is quicker to write and to take a single file from.
+// and the sliced one is quicker to write and to open.
 func BenchmarkFormats(b *testing.B) {
 	var draft Draft
 	var handles []Handle
@@ -27,10 +27,10 @@ func BenchmarkFormats(b *testing.B) {
 			}
 			b.ReportMetric(float64(len(stored))/float64(len(handles)), "B/file")
 		})
-		b.Run(name+"/one-file", func(b *testing.B) {
+		b.Run(name+"/open", func(b *testing.B) {
 			for b.Loop() {
 				opened, err := openBlock(stored)
-				if _, ok := opened.record(100, new(slice)); !ok {
+				if _, ok := opened.record(100); !ok {
 					b.Fatal(err)
 				}
 			}

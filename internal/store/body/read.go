@@ -1,14 +1,16 @@
 package body
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
-// readWindow bounds the blocks in one read.
-const readWindow = 256
+// One read of the store is for at most so many files and blocks.
+const readFiles, readBlocks = 16 << 10, 256
 
 // Want names one file of one body.
 type Want struct {
@@ -32,14 +34,19 @@ func (w Want) locate() (blockID, int) {
 // A file that cannot be decoded comes with an error wrapping [ErrDamaged], so
 // that one damaged block holds up no other file. Any other failure ends Read.
 func (s *Store) Read(ctx context.Context, wants []Want, visit func(i int, f File, damage error)) error {
-	var last slice
 	for done := 0; done < len(wants); {
-		blocks, n, err := s.load(ctx, wants[done:])
+		blocks, err := s.load(ctx, wants[done:])
 		if err != nil {
 			return err
 		}
-		for _, w := range wants[done : done+n] {
-			f, damage := w.decode(blocks, &last)
+		// The records are found first, since in a short loop the waits for memory overlap.
+		records := make([]string, len(blocks))
+		for i, b := range blocks {
+			_, place := wants[done+i].locate()
+			records[i], _ = b.record(place)
+		}
+		for _, record := range records {
+			f, damage := wants[done].decode(record)
 			visit(done, f, damage)
 			done++
 		}
@@ -47,58 +54,73 @@ func (s *Store) Read(ctx context.Context, wants []Want, visit func(i int, f File
 	return nil
 }
 
-func (w Want) decode(blocks map[blockID]block, last *slice) (File, error) {
-	id, place := w.locate()
-	b := blocks[id]
-	if id.name == 0 {
-		b, _ = split(w.Ref.Inline) // a damaged body has no records
-	}
-	record, ok := b.record(place, last)
-	if !ok {
+func (w Want) decode(record string) (File, error) {
+	if record == "" {
+		id, _ := w.locate()
 		return File{}, fmt.Errorf("%w at %s", ErrDamaged, id.name.blockPath(id.number))
 	}
 	return decodeRecord(record)
 }
 
-// load returns the blocks for the first n of wants. Damaged ones are empty.
-func (s *Store) load(ctx context.Context, wants []Want) (blocks map[blockID]block, n int, err error) {
-	blocks = make(map[blockID]block, min(len(wants), readWindow))
-	var missing []blockID
-	var paths []string
-	for ; n < len(wants) && len(blocks) < readWindow; n++ {
-		id, _ := wants[n].locate()
-		if _, seen := blocks[id]; seen || id.name == 0 {
-			continue
+// load returns the block of each of the first wants. Damaged ones are empty.
+func (s *Store) load(ctx context.Context, wants []Want) ([]*block, error) {
+	blocks := make([]*block, 0, min(len(wants), readFiles))
+	missing := map[blockID]*block{}
+	var last blockID
+	for _, w := range wants[:cap(blocks)] {
+		id, _ := w.locate()
+		var b *block
+		if id.name == 0 {
+			inline, _ := split(w.Ref.Inline) // a damaged body has no records
+			b = &inline
+		} else if id == last {
+			b = blocks[len(blocks)-1]
+		} else if b = s.cached(id); b == nil {
+			if len(missing) == readBlocks {
+				break
+			}
+			b = cmp.Or(missing[id], new(block))
+			missing[id] = b
 		}
-		b, cached := s.scattered.get(id)
-		if !cached {
-			b, cached = s.cache.Get(id)
-		}
-		if blocks[id] = b; !cached {
-			missing, paths = append(missing, id), append(paths, id.name.blockPath(id.number))
-		}
+		blocks, last = append(blocks, b), id
 	}
-	if len(missing) == 0 {
-		return blocks, n, nil
+	return blocks, s.fetch(ctx, missing)
+}
+
+func (s *Store) cached(id blockID) *block {
+	b := s.scattered.get(id)
+	if b == nil {
+		b, _ = s.cache.Get(id)
+	}
+	return b
+}
+
+// fetch fills in blocks from the store, and caches them.
+func (s *Store) fetch(ctx context.Context, blocks map[blockID]*block) error {
+	if len(blocks) == 0 {
+		return nil
+	}
+	ids := slices.SortedFunc(maps.Keys(blocks), func(a, b blockID) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.number, b.number)) })
+	paths := make([]string, len(ids))
+	for i, id := range ids {
+		paths[i] = id.name.blockPath(id.number)
 	}
 	// The journal entry that named these blocks may have come from a more
 	// recent connection than this read will use.
 	nodes, err := s.kv.GetLatest(ctx, paths...)
 	if err != nil {
-		return nil, 0, fmt.Errorf("read request bodies: %w", err)
+		return fmt.Errorf("read request bodies: %w", err)
 	}
-	for i, id := range missing {
-		b, err := openBlock(nodes[i].Data)
-		switch {
-		case err == nil && b.sliced != nil:
-			blocks[id] = b
-			s.scattered.add(id, slices.Clone(b.sliced), scatteredBytes)
+	for i, id := range ids {
+		b := blocks[id]
+		switch *b, err = openBlock(nodes[i].Data); {
+		case err == nil && nodes[i].Data[0] == slicedFormat:
+			s.scattered.add(id, b, scatteredBytes)
 		case err == nil:
-			blocks[id] = b
 			s.cache.Add(id, b)
 		case !errors.Is(err, ErrDamaged):
-			return nil, 0, fmt.Errorf("%s: %w", paths[i], err)
+			return fmt.Errorf("%s: %w", paths[i], err)
 		}
 	}
-	return blocks, n, nil
+	return nil
 }

@@ -56,11 +56,11 @@ func TestEachSmallRequestIsReadFromTheStoreOnceAtMost(t *testing.T) {
 }
 
 func TestScatteredBlocksStayWithinTheirLimit(t *testing.T) {
-	c := scattered{blocks: map[blockID][]byte{}}
+	c := scattered{blocks: map[blockID]*block{}}
 	for i := range 100 {
-		c.add(blockID{Name(i / 2), 0}, make([]byte, 10), 95)
+		c.add(blockID{Name(i / 2), 0}, &block{records: "ten bytes."}, 95)
 	}
-	if _, newest := c.get(blockID{49, 0}); !newest || c.bytes != 90 || len(c.blocks) != 9 {
+	if newest := c.get(blockID{49, 0}); newest == nil || c.bytes != 90 || len(c.blocks) != 9 {
 		t.Error(newest, c.bytes, len(c.blocks))
 	}
 }

@@ -66,7 +66,7 @@ func (r Ref) Paths() []string {
 type Store struct {
 	kv kv.Store
 	// cache holds whole blocks, inflated.
-	cache     *lru.Cache[blockID, block]
+	cache     *lru.Cache[blockID, *block]
 	scattered scattered
 	// name is the last one given. It is odd, and so never 0.
 	name atomic.Uint64
@@ -79,8 +79,8 @@ type blockID struct {
 
 // NewStore returns a Store over s, in which [Root] must exist.
 func NewStore(s kv.Store) *Store {
-	cache, _ := lru.New[blockID, block](cachedBlocks) // fails only for a size below 1
-	store := &Store{kv: s, cache: cache, scattered: scattered{blocks: map[blockID][]byte{}}}
+	cache, _ := lru.New[blockID, *block](cachedBlocks) // fails only for a size below 1
+	store := &Store{kv: s, cache: cache, scattered: scattered{blocks: map[blockID]*block{}}}
 	store.name.Store(rand.Uint64() | 1)
 	return store
 }
@@ -106,7 +106,8 @@ func (s *Store) Write(ctx context.Context, d *Draft, order []Handle, tapes int) 
 	first := kv.Create(ref.Name.Path(), pack(d, blocks[0]))
 	if len(blocks) == 1 {
 		if first.Data[0] == slicedFormat {
-			s.scattered.add(blockID{ref.Name, 0}, slices.Clone(first.Data[slicedHeader:]), scatteredBytes)
+			b, _ := split(d.join(nil, order)) // only Add writes a draft
+			s.scattered.add(blockID{ref.Name, 0}, &b, scatteredBytes)
 		}
 		return ref, []kv.Op{first}, nil
 	}
