@@ -1,11 +1,13 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"time"
 
 	"github.com/tapeweir/tapeweir/api"
+	"github.com/tapeweir/tapeweir/internal/base/jobpack"
 )
 
 // leaseShare is the part of a lease that a drive's call may spend held by a
@@ -26,8 +28,9 @@ func (c *Client) Register(ctx context.Context, registration api.Registration) er
 
 // Claim asks for a tape to mount.
 func (c *Client) Claim(ctx context.Context, claim api.Claim) (api.Work, error) {
-	work, err := send[api.Work](ctx, c, c.agentCall("claim", claim.Wait), claim)
+	work, jobs, err := askForJobs[api.Work](ctx, c, c.agentCall("claim", claim.Wait), claim)
 	if work.Mount != nil {
+		work.Mount.Jobs = either(jobs, work.Mount.Jobs)
 		c.lease.Store(int64(work.Mount.Lease))
 	}
 	return work, err
@@ -38,7 +41,34 @@ func (c *Client) Report(ctx context.Context, report api.Report) (api.Orders, err
 	if share := c.shareOfLease(); share > 0 {
 		report.Wait = min(report.Wait, api.Duration(share))
 	}
-	return send[api.Orders](ctx, c, c.agentCall("report", report.Wait), report)
+	orders, jobs, err := askForJobs[api.Orders](ctx, c, c.agentCall("report", report.Wait), report)
+	orders.Jobs = either(jobs, orders.Jobs)
+	return orders, err
+}
+
+// askForJobs is send for a reply whose jobs may follow it in packed form.
+func askForJobs[Out, In any](ctx context.Context, c *Client, cl call, in In) (out Out, jobs []api.Job, err error) {
+	cl.accept = []string{jobpack.MediaType}
+	if cl, err = withBody(cl, in); err != nil {
+		return out, nil, err
+	}
+	reply, err := c.do(ctx, cl)
+	reply, packed, _ := bytes.Cut(reply, []byte{'\n'})
+	if err == nil && len(packed) > 0 {
+		jobs, err = jobpack.Read(string(packed))
+	}
+	if err != nil {
+		return out, nil, err
+	}
+	out, err = decode[Out](reply)
+	return out, jobs, err
+}
+
+func either(packed, plain []api.Job) []api.Job {
+	if packed != nil {
+		return packed
+	}
+	return plain
 }
 
 // Survey asks which parts of a mounted tape are wanted.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -29,6 +30,9 @@ var (
 	errSilent = errors.New("no answer in time")
 	jsonType  = []string{"application/json"}
 )
+
+// replyBuffers spare a reply of unknown length from growing step by step.
+var replyBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // attempt sends cl to one server. It gives up when the server makes no
 // progress for a while, however long the whole call takes.
@@ -70,6 +74,7 @@ func (c *Client) newRequest(ctx context.Context, server string, cl call, watchdo
 	}
 	req.ContentLength = cl.size
 	req.Header["Authorization"] = c.authorization
+	req.Header["Accept"] = cl.accept
 	if cl.json != nil {
 		req.Header["Content-Type"] = jsonType
 	}
@@ -106,10 +111,11 @@ func (c *Client) exchange(req *http.Request, into io.Writer, alive func()) (stat
 		_, err = io.Copy(into, progressReader{resp.Body, func(int) { alive() }})
 		return resp.StatusCode, nil, err
 	}
-	var buf bytes.Buffer
-	buf.Grow(int(min(max(resp.ContentLength, 0), maxReply)) + bytes.MinRead)
+	buf, _ := replyBuffers.Get().(*bytes.Buffer)
+	defer replyBuffers.Put(buf)
+	buf.Reset()
 	_, err = buf.ReadFrom(progressReader{io.LimitReader(resp.Body, maxReply), func(int) { alive() }})
-	return resp.StatusCode, buf.Bytes(), err
+	return resp.StatusCode, bytes.Clone(buf.Bytes()), err
 }
 
 type progressReader struct {

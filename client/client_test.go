@@ -248,7 +248,7 @@ func TestLinksNothingOfTheServer(t *testing.T) {
 	}
 	const module = "github.com/tapeweir/tapeweir/"
 	ours := slices.DeleteFunc(strings.Fields(string(out)), func(p string) bool { return !strings.HasPrefix(p, module) })
-	if !slices.Equal(ours, []string{module + "api", module + "client"}) {
+	if !slices.Equal(ours, []string{module + "api", module + "internal/base/jobpack", module + "client"}) {
 		t.Errorf("the client links %v", ours)
 	}
 }

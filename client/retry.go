@@ -25,6 +25,8 @@ type call struct {
 	json []byte
 	file io.ReaderAt
 	size int64
+	// accept is the Accept header, if any.
+	accept []string
 	// into takes a successful reply as it arrives, in place of memory.
 	into io.Writer
 	// hold is how long the server may take beyond its usual time.
@@ -49,12 +51,16 @@ func post[Out, In any](ctx context.Context, c *Client, target string, in In) (Ou
 }
 
 func send[Out, In any](ctx context.Context, c *Client, cl call, in In) (out Out, err error) {
-	body, err := json.MarshalWithOption(in, json.DisableHTMLEscape())
-	if err != nil {
+	if cl, err = withBody(cl, in); err != nil {
 		return out, err
 	}
-	cl.json, cl.size = body, int64(len(body))
 	return fetch[Out](ctx, c, cl)
+}
+
+func withBody[In any](cl call, in In) (_ call, err error) {
+	cl.json, err = json.MarshalWithOption(in, json.DisableHTMLEscape())
+	cl.size = int64(len(cl.json))
+	return cl, err
 }
 
 func fetch[Out any](ctx context.Context, c *Client, cl call) (out Out, err error) {
@@ -62,6 +68,10 @@ func fetch[Out any](ctx context.Context, c *Client, cl call) (out Out, err error
 	if err != nil || len(reply) == 0 {
 		return out, err
 	}
+	return decode[Out](reply)
+}
+
+func decode[Out any](reply []byte) (out Out, _ error) {
 	if err := json.Unmarshal(reply, &out); err != nil {
 		return out, fmt.Errorf("the reply is not from a Tapeweir server: %w", err)
 	}

@@ -10,7 +10,7 @@ func (s *Server) mountAgent() {
 	agent := func(name, summary string) route {
 		return route{
 			pattern: "POST /v1/agent/" + name, access: Drives, summary: summary,
-			checking: lenient, maxBody: listBody, timeout: maxHold + callTimeout,
+			checking: lenient, packs: true, maxBody: listBody, timeout: maxHold + callTimeout,
 		}
 	}
 	handle(s, agent("knock", "Ask whether a drive has an agent"),

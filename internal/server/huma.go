@@ -15,6 +15,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/tapeweir/tapeweir/api"
+	"github.com/tapeweir/tapeweir/internal/base/jobpack"
 	"github.com/tapeweir/tapeweir/internal/server/auth"
 )
 
@@ -93,12 +94,37 @@ func (g gated) Handle(op *huma.Operation, handler func(huma.Context)) {
 	})
 }
 
-func (gated) Negotiate(string) (string, error) { return jsonType, nil }
+func (g gated) Negotiate(accept string) (string, error) {
+	if g.route.packs && accept == jobpack.MediaType {
+		return accept, nil
+	}
+	return jsonType, nil
+}
 
-func (gated) Marshal(w io.Writer, _ string, value any) error {
+func (gated) Marshal(w io.Writer, contentType string, value any) error {
+	var jobs []api.Job
+	if contentType == jobpack.MediaType {
+		value, jobs = withoutJobs(value)
+	}
 	text, err := json.MarshalWithOption(value, json.DisableHTMLEscape())
+	if len(jobs) > 0 {
+		text = jobpack.Append(append(text, '\n'), jobs)
+	}
 	_, _ = w.Write(text) // A client that has gone cannot be told.
 	return err
+}
+
+func withoutJobs(reply any) (_ any, jobs []api.Job) {
+	switch r := reply.(type) {
+	case api.Orders:
+		jobs, r.Jobs = r.Jobs, nil
+		return r, jobs
+	case api.Work:
+		if r.Mount != nil {
+			jobs, r.Mount.Jobs = r.Mount.Jobs, nil
+		}
+	}
+	return reply, jobs
 }
 
 func (g gated) Unmarshal(_ string, data []byte, into any) error {

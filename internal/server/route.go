@@ -25,6 +25,8 @@ type route struct {
 	checking checking
 	// upload lists the media types of a body that the handler streams itself.
 	upload []string
+	// packs is true if a caller may ask for the jobs in the reply to be packed.
+	packs bool
 	// maxBody is 0 for smallBody.
 	maxBody int64
 	timeout time.Duration
