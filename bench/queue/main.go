@@ -30,6 +30,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -38,6 +39,8 @@ import (
 
 func main() {
 	actAsTapeweir()
+	// The clients of both sides stand for other hosts, so they collect garbage rarely.
+	defer runtime.KeepAlive(make([]byte, 64<<20))
 	harness.Main("bench/queue", func(ctx context.Context) error { return run(ctx, os.Args[1:], os.Stdout) })
 }
 

@@ -38,6 +38,9 @@ func (s *site) start(ctx context.Context, servers int) (err error) {
 		return err
 	}
 	s.token, s.closers = api.NewSecret(), append(s.closers, func() error { return os.RemoveAll(s.dir) })
+	if err := os.Mkdir(filepath.Join(s.dir, "stage"), 0o700); err != nil {
+		return err
+	}
 	url := "file:" + s.storeFile()
 	if s.store == zooKeeper {
 		if url, err = s.useZooKeeper(ctx); err != nil {

@@ -14,11 +14,19 @@ const (
 	maxWaitingRecords  = 250_000
 )
 
-// End ends files as [state.State.End] does, and records a request whose last file
+// End ends files as [state.State.End] does, and records each request whose last file
 // is among them.
-func (t *Tx) End(e state.Ending) {
-	t.State.End(e, t.Now)
-	if r, ok := t.Requests.Get(e.Request); ok && r.Unfinished() == 0 && t.hasRoom(maxWaitingRequests, "request "+r.ID) {
+func (t *Tx) End(list ...state.Ending) {
+	t.State.End(list, t.Now)
+	for i := range list {
+		if r, ok := t.Requests.Get(list[i].Request); ok && r.Unfinished() == 0 {
+			t.recordRequest(r)
+		}
+	}
+}
+
+func (t *Tx) recordRequest(r *state.Request) {
+	if t.hasRoom(maxWaitingRequests, "request "+r.ID) {
 		t.Outbox.Put(state.RecordKey{Subject: state.OfRequest, Number: uint64(r.Number)}, state.Record{Request: &api.RequestRecord{
 			ID: r.ID, Owner: r.Owner, Policy: r.Policy, Group: r.Group, Created: r.Number.Time().UTC(), Finished: r.Finished,
 			Done: r.Counts.Done, Failed: r.Counts.Failed, Cancelled: r.Counts.Cancelled, Bytes: r.Bytes, DoneBytes: r.Counts.DoneBytes,

@@ -179,7 +179,7 @@ func (s *story) pass(a args) {
 		mounts.ExpireLeases(t, time.Time{})
 		staging.EndPins(t)
 		staging.Trim(t)
-		doomed := staging.NextDoomed(t, "")
+		doomed := staging.NextDoomed(t, staging.File{})
 		for _, f := range doomed {
 			s.printf("evicted %s", f.Dest)
 		}

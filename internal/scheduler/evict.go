@@ -17,13 +17,13 @@ func (s *Scheduler) evict(ctx context.Context) (failure error) {
 			return err
 		}
 	}
-	for next := ""; ; {
-		from := next // A call that times out may still run.
+	for last := (staging.File{}); ; {
+		from := last // A call that times out may still run.
 		doomed, err := try(ctx, s, sure(func(t *core.Tx) []staging.File { return staging.NextDoomed(t, from) }))
 		if err != nil || len(doomed) == 0 {
 			return cmp.Or(err, failure)
 		}
-		failure, next = cmp.Or(failure, s.remove(ctx, doomed)), doomed[len(doomed)-1].Dest+"\x00"
+		failure, last = cmp.Or(failure, s.remove(ctx, doomed)), doomed[len(doomed)-1]
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 // arrivals is what a settlement notes of the files that reached their destinations.
 type arrivals struct {
-	arrived []state.Job
+	arrived []*state.Job
 	// staged holds, for those that are pinned, what the drive found.
 	staged map[queue.Transfer]api.Result
 	// unwanted holds the destinations that were staged for a cancelled file.
@@ -44,7 +44,7 @@ func (s *settlement) arrive(job *state.Job, result api.Result) {
 		}
 		s.staged[job.Transfer()] = result
 	}
-	s.arrived = append(s.arrived, *job)
+	s.arrived = append(s.arrived, job)
 	if result.Outcome == api.Copied && s.Blockages.Len() > 0 {
 		disks.Unblock(s.Tx, job.Lane.Tag)
 	}
@@ -109,8 +109,8 @@ func (s *settlement) requeuedBy(fate staging.Fate, job *state.Job) bool {
 // serveTwins ends the queued files that ask for what has just arrived. Then it
 // evicts what was staged for nobody.
 func (s *settlement) serveTwins() {
-	lowest, highest := span(s.arrived)
-	isTwin := twinOf(s.arrived)
+	lowest, highest := span(slices.Values(s.arrived))
+	isTwin := twinOf(slices.Values(s.arrived))
 	twins := s.Queue(s.mount.VID).Only(s.mayHoldTwins).Find(lowest, highest, func(_ admission.LaneKey, p queue.Pointer) bool { return isTwin(p) })
 	for _, run := range twins {
 		run.Pointers = slices.DeleteFunc(run.Pointers, func(p queue.Pointer) bool {

@@ -1,6 +1,7 @@
 package mounts
 
 import (
+	"iter"
 	"math"
 
 	"github.com/tapeweir/tapeweir/internal/core"
@@ -14,7 +15,7 @@ import (
 // commit (S1). It looks at pointers only. The caller stores m. It reports whether
 // the drive should plan a new tour.
 func pop(t *core.Tx, site *admission.Site, m *state.Mount) (_ []state.Job, replan bool) {
-	isTwin := twinOf(t.Jobs(m.ID))
+	isTwin := twinOf(each(t.Jobs(m.ID)))
 	picks, replan := choose(t, site, m, func(p queue.Pointer) bool {
 		return mayHaveFailedIn(m, p) || isTwin(p)
 	})
@@ -34,7 +35,7 @@ func pop(t *core.Tx, site *admission.Site, m *state.Mount) (_ []state.Job, repla
 
 // twinOf tells whether a pointer is the twin of one of jobs. Such a pointer stays
 // queued and ends with that job, on one read and one reservation.
-func twinOf(jobs []state.Job) func(queue.Pointer) bool {
+func twinOf(jobs iter.Seq[*state.Job]) func(queue.Pointer) bool {
 	lowest, highest := span(jobs)
 	var transfers map[queue.Transfer]bool
 	return func(p queue.Pointer) bool {
@@ -42,19 +43,26 @@ func twinOf(jobs []state.Job) func(queue.Pointer) bool {
 			return false
 		}
 		if transfers == nil {
-			transfers = make(map[queue.Transfer]bool, len(jobs))
-			for i := range jobs {
-				transfers[jobs[i].Transfer()] = true
+			transfers = map[queue.Transfer]bool{}
+			for job := range jobs {
+				transfers[job.Transfer()] = true
 			}
 		}
 		return transfers[p.Transfer()]
 	}
 }
 
-func span(jobs []state.Job) (lowest, highest int64) {
+func each(jobs []state.Job) iter.Seq[*state.Job] {
+	return func(yield func(*state.Job) bool) {
+		for i := 0; i < len(jobs) && yield(&jobs[i]); i++ {
+		}
+	}
+}
+
+func span(jobs iter.Seq[*state.Job]) (lowest, highest int64) {
 	lowest, highest = math.MaxInt64, -1
-	for i := range jobs {
-		lowest, highest = min(lowest, jobs[i].Fseq), max(highest, jobs[i].Fseq)
+	for job := range jobs {
+		lowest, highest = min(lowest, job.Fseq), max(highest, job.Fseq)
 	}
 	return lowest, highest
 }

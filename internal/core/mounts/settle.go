@@ -2,6 +2,7 @@ package mounts
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/tapeweir/tapeweir/api"
@@ -26,10 +27,11 @@ type settlement struct {
 func settle(t *core.Tx, m *state.Mount, report api.Report) {
 	jobs, cost, unused := t.Jobs(m.ID), disks.Charges{}, disks.Charges{}
 	s := settlement{Tx: t, mount: m}
-	s.arrived = make([]state.Job, 0, min(len(report.Copied), len(jobs)))
+	s.arrived = make([]*state.Job, 0, min(len(report.Copied)+len(report.Results), len(jobs)))
 	settled := make([]api.JobID, 0, cap(s.arrived))
 	next := 0
-	for _, result := range resultsOf(report) {
+	s.ends.Expect(t.Touch(jobs))
+	for result := range resultsOf(report) {
 		for next < len(jobs) && jobs[next].ID < result.Job {
 			next++
 		}
@@ -66,15 +68,20 @@ func settle(t *core.Tx, m *state.Mount, report api.Report) {
 	s.ends.Commit(t)
 }
 
-// resultsOf lists all results of a report in the order of their jobs.
-func resultsOf(report api.Report) []api.Result {
-	results := make([]api.Result, 0, len(report.Copied)+len(report.Results))
-	for _, id := range report.Copied {
-		results = append(results, api.Result{Job: id, Outcome: api.Copied})
+// resultsOf yields all results of a report in the order of their jobs.
+func resultsOf(report api.Report) iter.Seq[api.Result] {
+	copied, others := slices.Clone(report.Copied), slices.Clone(report.Results)
+	slices.Sort(copied)
+	slices.SortStableFunc(others, func(a, b api.Result) int { return cmp.Compare(a.Job, b.Job) })
+	return func(yield func(api.Result) bool) {
+		for more := true; more && len(copied)+len(others) > 0; {
+			if len(others) == 0 || len(copied) > 0 && copied[0] <= others[0].Job {
+				more, copied = yield(api.Result{Job: copied[0], Outcome: api.Copied}), copied[1:]
+			} else {
+				more, others = yield(others[0]), others[1:]
+			}
+		}
 	}
-	results = append(results, report.Results...)
-	slices.SortStableFunc(results, func(a, b api.Result) int { return cmp.Compare(a.Job, b.Job) })
-	return results
 }
 
 func (s *settlement) conclude(job *state.Job, result api.Result) {

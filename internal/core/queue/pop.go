@@ -23,6 +23,9 @@ type Pick struct {
 	Charge int64
 }
 
+// usualBatch is about how many files a batch has.
+const usualBatch = 512
+
 // Pop is [Queue.Select] followed by the removal of what was picked.
 func (q *Queue) Pop(from int64, picker Picker) (*Queue, []Pick) {
 	picks := q.Select(from, picker, func(Pointer) bool { return false })
@@ -59,7 +62,7 @@ func (q *Queue) selectFrom(from int64, picker Picker, skip func(Pointer) bool) [
 			cursors = append(cursors, newCursor(head.LaneKey, q.lanes[i].fold(nil).shards, from))
 		}
 	}
-	var picks []Pick
+	picks := make([]Pick, 0, min(q.Files(), usualBatch))
 	last := Transfer{Fseq: math.MinInt64}
 	for {
 		var first *cursor

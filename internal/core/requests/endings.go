@@ -19,6 +19,11 @@ type endingKey struct {
 	cause   string
 }
 
+// Expect makes room for the ends of so many requests.
+func (e *Endings) Expect(requests int) {
+	e.list, e.index = make([]state.Ending, 0, requests), make(map[endingKey]int, requests)
+}
+
 // Add notes the end of a pending file. Each file may be added once.
 func (e *Endings) Add(p queue.Pointer, how state.End, cause string) {
 	if len(e.list) == 0 || e.list[e.last].Request != p.Request || e.list[e.last].How != how || e.list[e.last].Cause != cause {
@@ -41,11 +46,7 @@ func (e *Endings) seek(key endingKey) {
 }
 
 // Commit ends the files.
-func (e *Endings) Commit(t *core.Tx) {
-	for _, ending := range e.list {
-		t.End(ending)
-	}
-}
+func (e *Endings) Commit(t *core.Tx) { t.End(e.list...) }
 
 // Returns gathers pending files on their way back into queues.
 type Returns struct {

@@ -48,7 +48,7 @@ func trimSpace(t *core.Tx, site *admission.Site, id admission.SpaceID, tags []ad
 		short.Inodes = 0 // How many eviction has freed is not known until the next reading.
 	}
 	in := func(tag admission.Tag) bool { return slices.Contains(site.Systems[tag].Spaces, id) }
-	for _, staged := range t.EvictingFrom("") {
+	for _, staged := range t.EvictingAfter(0, "") {
 		if !lacks(short) {
 			return false
 		}

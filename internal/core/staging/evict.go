@@ -20,9 +20,9 @@ func condemn(t *core.Tx, dest string, staged state.Staged) {
 	t.Staged.Put(dest, staged)
 }
 
-// NextDoomed returns a batch of the files being evicted, from the destination first on.
-func NextDoomed(t *core.Tx, first string) (doomed []File) {
-	for dest, staged := range t.EvictingFrom(first) {
+// NextDoomed returns a batch of the files being evicted, after the last of the batch before.
+func NextDoomed(t *core.Tx, last File) (doomed []File) {
+	for dest, staged := range t.EvictingAfter(last.Number, last.Dest) {
 		if doomed = append(doomed, File{dest, staged}); len(doomed) == batch {
 			break
 		}

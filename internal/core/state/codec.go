@@ -94,8 +94,10 @@ func (s *State) replay(kind schema.Kind, format int, dec *schema.Decoder) error 
 		return replayWith(dec, s.replayAssign)
 	case kind == schema.KindRetire:
 		return replayWith(dec, s.retire)
-	case kind == schema.KindEnd:
-		return replayWith(dec, s.end)
+	case kind == schema.KindEndV1:
+		return replayWith(dec, s.migrateEnd)
+	case kind == schema.KindEnds:
+		return replayWith(dec, s.replayEnds)
 	case kind == schema.KindMove:
 		return replayWith(dec, s.move)
 	}

@@ -52,31 +52,67 @@ type Ending struct {
 }
 
 // End ends files that are pending and that no queue holds.
-func (s *State) End(e Ending, now time.Time) {
-	do(s, schema.KindEnd, &schema.End{Request: uint64(e.Request), How: uint8(e.How), Files: e.Files, Bytes: e.Bytes, Cause: e.Cause, At: now.UnixMicro()}, s.end)
+func (s *State) End(list []Ending, now time.Time) {
+	if len(list) > 0 {
+		schema.Append(&s.pending, schema.KindEnds, packEnds(list, now.UnixMicro()))
+		s.end(list, now.UnixMicro())
+	}
 }
 
-func (s *State) end(e *schema.End) error {
-	old, ok := s.Requests.Get(queue.RequestID(e.Request))
-	if !ok {
-		return nil
-	}
-	r, how := old.marked(e.Files, endMask, e.How), End(e.How)
-	r.Counts.add(how, int64(len(e.Files)), e.Bytes)
-	if how != Done {
-		r.LostBytes += e.Bytes
-	}
-	if how == Failed {
-		r.Failures = append(r.Failures, Failure{Cause: e.Cause, Files: e.Files})
-	}
-	if r.Unfinished() == 0 {
-		r.Finished = time.UnixMicro(e.At).UTC()
-	}
-	s.Requests.set(queue.RequestID(e.Request), &r)
-	s.dropTries(queue.RequestID(e.Request), e.Files)
+func (s *State) end(list []Ending, at int64) {
 	totals := s.Totals.Get()
-	totals.Ended.add(how, int64(len(e.Files)), e.Bytes)
+	for _, e := range list {
+		old, ok := s.Requests.Get(e.Request)
+		if !ok {
+			continue
+		}
+		r := old.marked(e.Files, endMask, byte(e.How))
+		r.Counts.add(e.How, int64(len(e.Files)), e.Bytes)
+		totals.Ended.add(e.How, int64(len(e.Files)), e.Bytes)
+		if e.How != Done {
+			r.LostBytes += e.Bytes
+		}
+		if e.How == Failed {
+			r.Failures = append(r.Failures, Failure{Cause: e.Cause, Files: e.Files})
+		}
+		if r.Unfinished() == 0 {
+			r.Finished = time.UnixMicro(at).UTC()
+		}
+		s.Requests.set(e.Request, &r)
+		s.dropTries(e.Request, e.Files)
+	}
 	s.Totals.table.set(0, &totals)
+}
+
+func packEnds(list []Ending, at int64) *schema.Ends {
+	n := len(list)
+	e := &schema.Ends{
+		Requests: make([]uint64, n), Hows: make([]uint8, n), Counts: make([]int, n), Bytes: make([]int64, n), Files: make([]uint32, 0, n), At: at,
+	}
+	for i, one := range list {
+		e.Requests[i], e.Hows[i], e.Counts[i], e.Bytes[i] = uint64(one.Request), uint8(one.How), len(one.Files), one.Bytes
+		if e.Files = append(e.Files, one.Files...); one.How == Failed {
+			e.Causes = append(e.Causes, one.Cause)
+		}
+	}
+	return e
+}
+
+func (s *State) replayEnds(e *schema.Ends) error {
+	list := make([]Ending, len(e.Requests))
+	if len(e.Hows) != len(list) || len(e.Counts) != len(list) || len(e.Bytes) != len(list) {
+		return errColumns
+	}
+	for i, n := range e.Counts {
+		if n < 0 || n > len(e.Files) || End(e.Hows[i]) == Failed && len(e.Causes) == 0 {
+			return errColumns
+		}
+		list[i], e.Files = Ending{Request: queue.RequestID(e.Requests[i]), How: End(e.Hows[i]), Files: e.Files[:n], Bytes: e.Bytes[i]}, e.Files[n:]
+		if list[i].How == Failed {
+			list[i].Cause, e.Causes = e.Causes[0], e.Causes[1:]
+		}
+	}
+	s.end(list, e.At)
 	return nil
 }
 

@@ -41,3 +41,8 @@ func (s *State) migrateStaged(row *schema.Row[string, schema.StagedV1]) error {
 	}
 	return nil
 }
+
+func (s *State) migrateEnd(e *schema.EndV1) error {
+	s.end([]Ending{{queue.RequestID(e.Request), End(e.How), e.Files, e.Bytes, e.Cause}}, e.At)
+	return nil
+}

@@ -113,11 +113,24 @@ func (s *State) Expiring(owner string) iter.Seq[*Request] {
 }
 
 func (s *State) indexRequest(number queue.RequestID, old, r **Request) {
+	if old != nil && r != nil && (*old).Owner == (*r).Owner && (*old).Group == (*r).Group {
+		s.count(*r, shareOf(*r, +1).plus(shareOf(*old, -1)))
+	} else {
+		if old != nil {
+			s.count(*old, shareOf(*old, -1))
+		}
+		if r != nil {
+			s.count(*r, shareOf(*r, +1))
+		}
+	}
+	if old != nil && r != nil && (*old).ID == (*r).ID && (*r).Unfinished() > 0 && (*old).Counts.Failed == (*r).Counts.Failed && (*old).Unfinished() > 0 {
+		return // Some of its files are done, which changes no list.
+	}
 	if old != nil {
-		s.countRequest(number, *old, -1)
+		s.indexExpiry(number, *old, false)
 	}
 	if r != nil {
-		s.countRequest(number, *r, +1)
+		s.indexExpiry(number, *r, true)
 	}
 	was, is := listsOf(old), listsOf(r)
 	for i := range is {
@@ -140,15 +153,35 @@ func (s *State) indexRequest(number queue.RequestID, old, r **Request) {
 	}
 }
 
-func (s *State) countRequest(number queue.RequestID, r *Request, sign int64) {
-	s.requestBytes += sign * (int64(100+len(r.Body.Inline)+min(r.Files, pageFiles*len(r.Pages))+150*len(r.Failures)) + r.Counts.Failed)
-	change := Usage{Requests: sign, Files: sign * r.Unfinished()}
+// share is what a request adds to the site's sums.
+type share struct {
+	Usage
+	stored, pinned int64
+}
+
+func shareOf(r *Request, sign int64) share {
+	sh := share{Usage: Usage{Requests: sign, Files: sign * r.Unfinished()}}
+	sh.stored = sign * (int64(100+len(r.Body.Inline)+min(r.Files, pageFiles*len(r.Pages))+150*len(r.Failures)) + r.Counts.Failed)
 	if r.Pinned && r.Unfinished() > 0 {
-		change.Pins = change.Files
-		s.pinBytes(r.Group, sign*(r.Bytes-r.Counts.DoneBytes-r.LostBytes))
+		sh.Pins, sh.pinned = sh.Files, sign*(r.Bytes-r.Counts.DoneBytes-r.LostBytes)
 	}
-	s.use(r.Owner, change)
-	s.indexExpiry(number, r, sign > 0)
+	return sh
+}
+
+func (a share) plus(b share) share {
+	return share{a.Usage.plus(b.Usage), a.stored + b.stored, a.pinned + b.pinned}
+}
+
+func (a Usage) plus(b Usage) Usage {
+	return Usage{a.Requests + b.Requests, a.Files + b.Files, a.Pins + b.Pins}
+}
+
+func (s *State) count(r *Request, change share) {
+	s.requestBytes += change.stored
+	s.use(r.Owner, change.Usage)
+	if change.pinned != 0 {
+		s.pinBytes(r.Group, change.pinned)
+	}
 }
 
 func (s *State) indexExpiry(number queue.RequestID, r *Request, held bool) {
@@ -159,12 +192,11 @@ func (s *State) indexExpiry(number queue.RequestID, r *Request, held bool) {
 	if r.Deleted() {
 		finished = math.MinInt64
 	}
-	s.expiring.hold(held && !s.holdsPins(number), r.Owner, finished, number)
+	s.expiring.hold(held && s.pinsOfRequest[number] == 0, r.Owner, finished, number)
 }
 
 func (s *State) use(owner string, change Usage) {
-	u := s.usage[owner]
-	if u = (Usage{u.Requests + change.Requests, u.Files + change.Files, u.Pins + change.Pins}); u == (Usage{}) {
+	if u := s.usage[owner].plus(change); u == (Usage{}) {
 		delete(s.usage, owner)
 	} else {
 		s.usage[owner] = u

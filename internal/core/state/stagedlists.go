@@ -53,29 +53,11 @@ func (s *State) PinsFrom(owner string, from PinPlace) iter.Seq2[PinKey, Pin] {
 	}
 }
 
-// PinsOf yields the pins of a request.
-func (s *State) PinsOf(request queue.RequestID) iter.Seq[PinKey] {
-	return func(yield func(PinKey) bool) {
-		for dest := range s.pinsByRequest.under(request, "") {
-			if !yield(PinKey{dest, request}) {
-				return
-			}
-		}
-	}
-}
-
-func (s *State) holdsPins(request queue.RequestID) bool {
-	for range s.pinsByRequest.under(request, "") {
-		return true
-	}
-	return false
-}
-
 // PinsEnded yields the pins that have run out by now.
 func (s *State) PinsEnded(now time.Time) iter.Seq[PinKey] {
 	return func(yield func(PinKey) bool) {
-		s.pinsByEnd.tree.Scan(func(e entry[int64, string, queue.RequestID]) bool {
-			return e.a <= now.UnixMicro() && yield(PinKey{e.b, e.c})
+		s.pinsByEnd.tree.Scan(func(e entry[int64, queue.RequestID, string]) bool {
+			return e.a <= now.UnixMicro() && yield(PinKey{e.c, e.b})
 		})
 	}
 }
@@ -103,14 +85,12 @@ func (s *State) CachedIn(tag admission.Tag) iter.Seq2[string, Staged] {
 	}
 }
 
-// EvictingFrom yields the files being evicted, by destination from first on.
-func (s *State) EvictingFrom(first string) iter.Seq2[string, Staged] {
+// EvictingAfter yields the files being evicted that come after a given one. They go by
+// the number of their record, and then by destination.
+func (s *State) EvictingAfter(number uint64, dest string) iter.Seq2[string, Staged] {
+	type place = entry[uint8, uint64, string]
 	return func(yield func(string, Staged) bool) {
-		for dest := range s.evicting.under(all, first) {
-			if !yield(dest, s.Staged.rows[dest]) {
-				return
-			}
-		}
+		s.evicting.tree.Ascend(place{all, number, dest + "\x00"}, func(e place) bool { return yield(e.c, s.Staged.rows[e.c]) })
 	}
 }
 

@@ -12,78 +12,77 @@ import (
 const all = 0
 
 type stagingIndexes struct {
-	pinsByDest    index[string, string, queue.RequestID]
-	pinsByOwner   index[string, string, queue.RequestID]
-	pinsByGroup   index[string, string, queue.RequestID]
-	pinsByRequest index[queue.RequestID, string, uint8]
-	pinsByEnd     index[int64, string, queue.RequestID]
+	pinsByDest  index[string, string, queue.RequestID]
+	pinsByOwner index[string, string, queue.RequestID]
+	pinsByEnd   index[int64, queue.RequestID, string]
+	// These count pins. Only changes need them, so a clone has none.
+	pinsOfRequest map[queue.RequestID]int
+	pinsOfGroup   map[groupsFile]int
 	// cached is by disk system and last use.
 	cached      index[admission.Tag, int64, string]
-	evicting    index[uint8, string, uint8]
+	evicting    index[uint8, uint64, string]
 	gone        index[api.MountID, string, string]
 	goneByDest  index[string, api.MountID, string]
 	cachedBytes map[admission.Tag]int64
 }
 
+// groupsFile is a file that counts once for a group, however often the group pins it.
+type groupsFile struct {
+	group, dest string
+	size        int64
+}
+
 func (x *stagingIndexes) init() {
 	initIndex(&x.pinsByDest)
 	initIndex(&x.pinsByOwner)
-	initIndex(&x.pinsByGroup)
-	initIndex(&x.pinsByRequest)
 	initIndex(&x.pinsByEnd)
 	initIndex(&x.cached)
 	initIndex(&x.evicting)
 	initIndex(&x.gone)
 	initIndex(&x.goneByDest)
-	x.cachedBytes = map[admission.Tag]int64{}
+	x.pinsOfRequest, x.pinsOfGroup, x.cachedBytes = map[queue.RequestID]int{}, map[groupsFile]int{}, map[admission.Tag]int64{}
 }
 
 func (x *stagingIndexes) clone() stagingIndexes {
 	return stagingIndexes{
-		x.pinsByDest.clone(), x.pinsByOwner.clone(), x.pinsByGroup.clone(), x.pinsByRequest.clone(), x.pinsByEnd.clone(),
+		x.pinsByDest.clone(), x.pinsByOwner.clone(), x.pinsByEnd.clone(), nil, nil,
 		x.cached.clone(), x.evicting.clone(), x.gone.clone(), x.goneByDest.clone(), maps.Clone(x.cachedBytes),
 	}
 }
 
 func (s *State) indexPin(key PinKey, old, pin *Pin) {
 	if old != nil {
-		s.countPin(key, old, false)
+		s.countPin(key, old, -1)
 	}
 	if pin != nil {
-		s.countPin(key, pin, true)
-	}
-	s.pinsByRequest.hold(pin != nil, key.Request, key.Dest, 0)
-	if r, ok := s.Requests.Get(key.Request); ok {
-		s.indexExpiry(key.Request, r, true)
+		s.countPin(key, pin, +1)
 	}
 }
 
-func (s *State) countPin(key PinKey, pin *Pin, in bool) {
-	sign := int64(-1)
-	if in {
-		sign = 1
+func (s *State) countPin(key PinKey, pin *Pin, sign int) {
+	s.use(pin.Owner, Usage{Pins: int64(sign)})
+	s.pinsByEnd.hold(sign > 0, pin.Until.UnixMicro(), key.Request, key.Dest)
+	s.pinsByDest.hold(sign > 0, key.Dest, pin.Owner, key.Request)
+	s.pinsByOwner.hold(sign > 0, pin.Owner, key.Dest, key.Request)
+	if tally(s.pinsOfGroup, groupsFile{pin.Group, key.Dest, pin.Size}, sign) {
+		s.pinBytes(pin.Group, int64(sign)*pin.Size)
 	}
-	s.use(pin.Owner, Usage{Pins: sign})
-	s.pinsByEnd.hold(in, pin.Until.UnixMicro(), key.Dest, key.Request)
-	s.pinsByDest.hold(in, key.Dest, pin.Owner, key.Request)
-	s.pinsByOwner.hold(in, pin.Owner, key.Dest, key.Request)
-	// A file counts once for its group, at the size that the first of its pins there gives.
-	s.pinBytes(pin.Group, -s.pinnedSize(pin.Group, key, pin))
-	s.pinsByGroup.hold(in, pin.Group, key.Dest, key.Request)
-	s.pinBytes(pin.Group, s.pinnedSize(pin.Group, key, pin))
-}
-
-func (s *State) pinnedSize(group string, key PinKey, changing *Pin) int64 {
-	for dest, request := range s.pinsByGroup.under(group, key.Dest) {
-		switch {
-		case dest != key.Dest:
-			return 0
-		case request == key.Request:
-			return changing.Size
+	if tally(s.pinsOfRequest, key.Request, sign) {
+		if r, ok := s.Requests.Get(key.Request); ok {
+			s.indexExpiry(key.Request, r, true)
 		}
-		return s.Pins.rows[PinKey{dest, request}].Size
 	}
-	return 0
+}
+
+// tally adds 1 or -1 to a count, and reports whether that was the first or the last.
+func tally[K comparable](counts map[K]int, key K, sign int) bool {
+	was := counts[key]
+	if was+sign == 0 {
+		delete(counts, key)
+	} else {
+		counts[key] = was + sign
+	}
+	return was == 0 || was+sign == 0
 }
 
 func (s *State) indexStaged(dest string, old, staged *Staged) {
@@ -98,7 +97,7 @@ func (s *State) indexStaged(dest string, old, staged *Staged) {
 				s.cachedBytes[staged.Tag] -= staged.Size
 			}
 		case staged.Residence == Evicting:
-			s.evicting.hold(in, all, dest, 0)
+			s.evicting.hold(in, all, staged.Number, dest)
 		}
 	}
 	hold(old, false)

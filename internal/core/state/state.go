@@ -50,6 +50,8 @@ type State struct {
 	heads    heads
 	arrivals arrivals
 	indexes
+	// touched only keeps the compiler from dropping the reads of [State.Touch].
+	touched int
 
 	tables  map[schema.Kind]table
 	at      Window

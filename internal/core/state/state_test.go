@@ -63,7 +63,7 @@ func act(s *State, action, n int) {
 		s.Assign(mount, vid, jobs)
 	case action == 2 && len(jobs) > 0:
 		s.Retire(mount, []api.JobID{jobs[0].ID})
-		s.End(Ending{Request: jobs[0].Request, How: End(1 + n%3), Files: []uint32{jobs[0].Index}, Bytes: 5, Cause: "\xff"}, time.Unix(9, 0))
+		s.End([]Ending{{Request: jobs[0].Request, How: End(1 + n%3), Files: []uint32{jobs[0].Index}, Bytes: 5, Cause: "\xff"}}, time.Unix(9, 0))
 	case action == 3:
 		s.Tapes.Put(vid, api.Tape{VID: vid, Reason: fmt.Sprint(n)})
 	default:

@@ -3,9 +3,12 @@ package sink
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/tapeweir/tapeweir/internal/base/detach"
 	"github.com/tapeweir/tapeweir/internal/input/dest"
@@ -47,7 +50,12 @@ func visit[T any](ctx context.Context, t Target, call func(place, context.Contex
 // Stat describes the file at u. It fails with [fs.ErrNotExist] if none is online
 // there, which a missing or unreachable root does not prove.
 func Stat(ctx context.Context, u, root dest.URL) (Info, error) {
-	return visit(ctx, Target{Dest: u, Root: root}, place.stat)
+	return visit(ctx, Target{Dest: u, Root: root}, func(p place, ctx context.Context) (Info, error) {
+		if l, ok := p.(*local); ok && l.nameIsFree() && unix.Access(l.volume.root, unix.X_OK) == nil {
+			return Info{}, fs.ErrNotExist
+		}
+		return p.stat(ctx)
+	})
 }
 
 // Size is [Stat] without the identity, for which a server may read the whole file.

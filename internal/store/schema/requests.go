@@ -50,17 +50,32 @@ type Failure struct {
 	Files Numbers[uint32]
 }
 
-// End ends files of one request.
-type End struct {
-	_       struct{} `cbor:",toarray"`
-	Request uint64
-	// How is 1 for done, 2 for failed and 3 for cancelled.
-	How   uint8
-	Files Numbers[uint32]
-	Bytes int64
-	Cause string
+// Ends records how some files ended. Its lists have an item for each group of files
+// of one request that ended alike, unless they say otherwise.
+type Ends struct {
+	_        struct{} `cbor:",toarray"`
+	Requests Numbers[uint64]
+	// A how is 1 for done, 2 for failed and 3 for cancelled.
+	Hows []uint8
+	// Counts says how many of Files each group has.
+	Counts Numbers[int]
+	Files  Numbers[uint32]
+	Bytes  Numbers[int64]
+	// Causes has an item for each group that failed.
+	Causes []string
 	// At is in Unix microseconds.
 	At int64
+}
+
+// EndV1 is one group of [Ends], as format 1 stored it.
+type EndV1 struct {
+	_       struct{} `cbor:",toarray"`
+	Request uint64
+	How     uint8
+	Files   Numbers[uint32]
+	Bytes   int64
+	Cause   string
+	At      int64
 }
 
 // Move records that files of one request are to be read from another tape copy.

@@ -16,8 +16,8 @@ import (
 	"github.com/fxamacker/cbor/v2"
 )
 
-// Format is the version that servers write. Format 1 differs in two ways: it
-// has [StagedV1] in place of [Staged], [Pin] and [Gone], and it lacks some keys.
+// Format is the version that servers write. Format 1 has [StagedV1] in place of
+// [Staged], [Pin] and [Gone], has [EndV1] in place of [Ends], and lacks some keys.
 const Format = 2
 
 // Kind says what the payload of a change is.
@@ -51,8 +51,9 @@ const (
 	KindDequeue Kind = 17
 	KindAssign  Kind = 18
 	KindRetire  Kind = 19
-	KindEnd     Kind = 20
+	KindEndV1   Kind = 20
 	KindMove    Kind = 21
+	KindEnds    Kind = 25
 )
 
 // Row sets the value at a key of a table. With no value it deletes the key.
