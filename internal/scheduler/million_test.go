@@ -2,10 +2,12 @@ package scheduler_test
 
 import (
 	"context"
+	"crypto/rand"
 	"flag"
 	"fmt"
 	"io"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -77,7 +79,7 @@ func addPinned(st *state.State, n int, now time.Time) {
 	var draft body.Draft
 	ref, _, _ := (&body.Store{}).Write(context.Background(), &draft, []body.Handle{draft.Add(&body.File{Dest: url})}, 1)
 	st.Requests.Put(number, &state.Request{
-		Number: number, ID: fmt.Sprint("r", n), Owner: owner, Files: 1, Pinned: true, Body: ref,
+		Number: number, ID: "stage-" + strings.ToLower(rand.Text()), Owner: owner, Files: 1, Pinned: true, Body: ref,
 		Pages: [][]byte{{byte(state.Done)}}, Counts: state.Counts{Done: 1}, Finished: now,
 	})
 	st.Staged.Put(url, state.Staged{Root: "file:///a", Tag: 1, Size: 1})

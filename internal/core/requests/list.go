@@ -35,7 +35,7 @@ func NewSearch(filter api.RequestFilter) Search {
 // Step looks at some more requests, and returns the search as it then stands.
 func (s Search) Step(t *core.Tx) Search {
 	looked := 0
-	for r := range t.Newest(s.list(t), s.before) {
+	for r := range t.NewestLike(s.list(t), s.before, s.filter.Containing) {
 		if looked++; looked > searchRequests {
 			return s
 		}

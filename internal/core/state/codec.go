@@ -138,10 +138,10 @@ func (s *State) write(w io.Writer) (err error) {
 	for _, t := range s.tables {
 		t.encodeAll(&buf, next)
 	}
-	for id, list := range s.jobs.rows {
+	for id, list := range s.jobs.All() {
 		schema.Append(&buf, schema.KindAssign, packJobs(id, "", list))
 	}
-	for vid, q := range s.queues.rows {
+	for vid, q := range s.queues.All() {
 		for run := range q.Runs() {
 			if schema.Append(&buf, schema.KindEnqueue, packSpread(spreadOf(vid, run))); !next() {
 				return err

@@ -17,7 +17,7 @@ type Job struct {
 }
 
 // Jobs returns a mount's jobs in the order of their ids. They are read-only.
-func (s *State) Jobs(mount api.MountID) []Job { return s.jobs.rows[mount] }
+func (s *State) Jobs(mount api.MountID) []Job { return s.jobs.rows.at(mount) }
 
 // FindJob returns the place of id in jobs, or of the first job after it.
 func FindJob(jobs []Job, id api.JobID) (int, bool) {
@@ -119,7 +119,7 @@ func (s *State) Touch(jobs []Job) int {
 		if i > 0 && jobs[i].Request == jobs[i-1].Request {
 			continue
 		}
-		if r, ok := s.Requests.rows[jobs[i].Request]; ok {
+		if r, ok := s.Requests.Get(jobs[i].Request); ok {
 			requests = append(requests, r)
 		}
 	}

@@ -57,7 +57,7 @@ func (s *State) Tape(vid string) api.Tape {
 func (s *State) Troubled() []api.Tape {
 	tapes := []api.Tape{}
 	for vid := range s.troubled.under(all, "") {
-		tapes = append(tapes, s.Tapes.rows[vid])
+		tapes = append(tapes, s.Tapes.rows.at(vid))
 	}
 	return tapes
 }

@@ -13,7 +13,7 @@ import (
 // Queue returns a tape's queue, which may be empty.
 func (s *State) Queue(vid string) *queue.Queue {
 	s.deal()
-	if q, ok := s.queues.rows[vid]; ok {
+	if q, ok := s.queues.Get(vid); ok {
 		return q
 	}
 	return queue.New(vid)

@@ -26,7 +26,7 @@ type requestIndexes struct {
 	pinned map[string]int64
 	bodies map[body.Name]struct{}
 	// lists holds each [RequestList], with the numbers negated so that the newest is first.
-	lists index[RequestList, int64, uint8]
+	lists index[RequestList, int64, sketch]
 	// expiring holds the finished requests that have no pin, by owner and finish.
 	expiring index[string, int64, queue.RequestID]
 }
@@ -70,9 +70,16 @@ func RequestsOf(owner string) RequestList { return RequestList(owner) }
 
 // Newest yields the requests of a list that were made before a number, the newest first.
 func (s *State) Newest(list RequestList, before queue.RequestID) iter.Seq[*Request] {
+	return s.NewestLike(list, before, "")
+}
+
+// NewestLike is [State.Newest] without most of the requests that have text in neither
+// their id nor their owner. It passes over those at a fraction of the cost of a look.
+func (s *State) NewestLike(list RequestList, before queue.RequestID, text string) iter.Seq[*Request] {
 	return func(yield func(*Request) bool) {
-		for negated := range s.lists.under(list, 1-int64(before)) {
-			if !yield(s.Requests.rows[queue.RequestID(-negated)]) {
+		wanted := sketchOf(text)
+		for negated, names := range s.lists.under(list, 1-int64(before)) {
+			if names.covers(wanted) && !yield(s.Requests.rows.at(queue.RequestID(-negated))) {
 				return
 			}
 		}
@@ -105,7 +112,7 @@ func (s *State) Owners() iter.Seq2[string, Usage] { return maps.All(s.usage) }
 func (s *State) Expiring(owner string) iter.Seq[*Request] {
 	return func(yield func(*Request) bool) {
 		for _, number := range s.expiring.under(owner, math.MinInt64) {
-			if !yield(s.Requests.rows[number]) {
+			if !yield(s.Requests.rows.at(number)) {
 				return
 			}
 		}
@@ -135,10 +142,10 @@ func (s *State) indexRequest(number queue.RequestID, old, r **Request) {
 	was, is := listsOf(old), listsOf(r)
 	for i := range is {
 		if was[i] != is[i] && was[i] != "" {
-			s.lists.hold(false, was[i], -int64(number), 0)
+			s.lists.hold(false, was[i], -int64(number), sketchOf((*old).ID)|sketchOf((*old).Owner))
 		}
 		if was[i] != is[i] && is[i] != "" {
-			s.lists.hold(true, is[i], -int64(number), 0)
+			s.lists.hold(true, is[i], -int64(number), sketchOf((*r).ID)|sketchOf((*r).Owner))
 		}
 	}
 	if old != nil && r != nil && (*old).ID == (*r).ID {

@@ -44,7 +44,7 @@ type PinPlace struct {
 func (s *State) PinsFrom(owner string, from PinPlace) iter.Seq2[PinKey, Pin] {
 	type place = entry[string, string, queue.RequestID]
 	return func(yield func(PinKey, Pin) bool) {
-		visit := func(key PinKey) bool { return yield(key, s.Pins.rows[key]) }
+		visit := func(key PinKey) bool { return yield(key, s.Pins.rows.at(key)) }
 		if owner == "" {
 			s.pinsByDest.tree.Ascend(place{from.Dest, from.Owner, from.Request}, func(e place) bool { return visit(PinKey{e.a, e.c}) })
 		} else {
@@ -78,7 +78,7 @@ func (s *State) CachedTags() (tags []admission.Tag) {
 func (s *State) CachedIn(tag admission.Tag) iter.Seq2[string, Staged] {
 	return func(yield func(string, Staged) bool) {
 		for _, dest := range s.cached.under(tag, math.MinInt64) {
-			if !yield(dest, s.Staged.rows[dest]) {
+			if !yield(dest, s.Staged.rows.at(dest)) {
 				return
 			}
 		}
@@ -90,7 +90,7 @@ func (s *State) CachedIn(tag admission.Tag) iter.Seq2[string, Staged] {
 func (s *State) EvictingAfter(number uint64, dest string) iter.Seq2[string, Staged] {
 	type place = entry[uint8, uint64, string]
 	return func(yield func(string, Staged) bool) {
-		s.evicting.tree.Ascend(place{all, number, dest + "\x00"}, func(e place) bool { return yield(e.c, s.Staged.rows[e.c]) })
+		s.evicting.tree.Ascend(place{all, number, dest + "\x00"}, func(e place) bool { return yield(e.c, s.Staged.rows.at(e.c)) })
 	}
 }
 

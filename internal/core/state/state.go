@@ -76,8 +76,8 @@ func New() *State {
 }
 
 // Clone returns a copy that another goroutine may read, but not change, while s
-// moves on. It takes time for each row, not for each queued file. It cannot find a
-// request by its id or body.
+// moves on. It takes time for each tape, and none for each file, request or pin. It
+// cannot find a request by its id or body.
 func (s *State) Clone() *State {
 	s.deal()
 	c := New()

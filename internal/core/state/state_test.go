@@ -20,7 +20,7 @@ import (
 // describe spells out everything that is stored.
 func describe(s *State) string {
 	var out bytes.Buffer
-	fmt.Fprintln(&out, s.Totals.Get(), s.QueuedFiles(), s.requestIDs, s.jobs.rows, s.Tapes.rows)
+	fmt.Fprintln(&out, s.Totals.Get(), s.QueuedFiles(), s.requestIDs, maps.Collect(s.jobs.All()), maps.Collect(s.Tapes.All()))
 	for _, r := range Sorted(&s.Requests) {
 		fmt.Fprintln(&out, r.ID, r.Counts, r.Failures, r.Finished, r.Pages)
 	}
@@ -36,7 +36,7 @@ func describe(s *State) string {
 	for head := range s.Heads {
 		heads[head.VID] = *head
 	}
-	if !maps.EqualFunc(heads, s.queues.rows, func(h admission.Tape, q *queue.Queue) bool { return slices.Equal(h.Lanes, q.Lanes) }) {
+	if !maps.EqualFunc(heads, maps.Collect(s.queues.All()), func(h admission.Tape, q *queue.Queue) bool { return slices.Equal(h.Lanes, q.Lanes) }) {
 		panic(fmt.Sprint("the heads are out of step with the queues: ", heads))
 	}
 	return out.String()

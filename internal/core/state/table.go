@@ -13,7 +13,7 @@ import (
 // Table maps keys to immutable values.
 type Table[K comparable, V any] struct {
 	state *State
-	rows  map[K]V
+	rows  rows[K, V]
 	// encode and decode turn a row into its stored form and back. A nil value is a deletion.
 	encode func(buf *bytes.Buffer, key K, value *V)
 	decode func(*schema.Decoder) (K, *V, error)
@@ -32,22 +32,30 @@ type table interface {
 	copyFrom(table)
 }
 
-func (t *Table[K, V]) init(s *State) { t.state, t.rows = s, map[K]V{} }
+func (t *Table[K, V]) init(s *State) { t.state, t.rows = s, newRows[K, V](1) }
 
 // Get returns the value at key.
-func (t *Table[K, V]) Get(key K) (V, bool) {
-	value, ok := t.rows[key]
-	return value, ok
-}
+func (t *Table[K, V]) Get(key K) (V, bool) { return t.rows.get(key) }
 
 // Len counts the rows.
-func (t *Table[K, V]) Len() int { return len(t.rows) }
+func (t *Table[K, V]) Len() int { return t.rows.count }
 
 // All yields the rows in no order.
-func (t *Table[K, V]) All() iter.Seq2[K, V] { return maps.All(t.rows) }
+func (t *Table[K, V]) All() iter.Seq2[K, V] { return t.rows.all }
 
 // Sorted returns the values of t in the order of their keys.
-func Sorted[K cmp.Ordered, V any](t *Table[K, V]) []V { return ByKey(t.rows) }
+func Sorted[K cmp.Ordered, V any](t *Table[K, V]) []V {
+	keys := make([]K, 0, t.Len())
+	for key := range t.rows.all {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	values := make([]V, len(keys))
+	for i, key := range keys {
+		values[i] = t.rows.at(key)
+	}
+	return values
+}
 
 // ByKey returns the values of m in the order of their keys. It is never nil.
 func ByKey[K cmp.Ordered, V any](m map[K]V) []V {
@@ -66,7 +74,7 @@ func (t *Table[K, V]) Put(key K, value V) {
 
 // Delete removes key.
 func (t *Table[K, V]) Delete(key K) {
-	if _, ok := t.rows[key]; ok {
+	if _, ok := t.rows.get(key); ok {
 		t.encode(&t.state.pending, key, nil)
 		t.set(key, nil)
 	}
@@ -75,7 +83,7 @@ func (t *Table[K, V]) Delete(key K) {
 // set changes a row, or with nil removes it. That can be undone, and is not
 // recorded for the journal.
 func (t *Table[K, V]) set(key K, value *V) {
-	was, had := t.rows[key]
+	was, had := t.rows.get(key)
 	if value != nil && t.stamp != nil {
 		*value = t.stamp(was, *value, t.state.at)
 	}
@@ -93,11 +101,7 @@ func when[V any](present bool, value V) *V {
 }
 
 func (t *Table[K, V]) swap(key K, old, value *V) {
-	if value != nil {
-		t.rows[key] = *value
-	} else {
-		delete(t.rows, key)
-	}
+	t.rows.set(key, value)
 	if t.index != nil {
 		t.index(key, old, value)
 	}
@@ -112,7 +116,7 @@ func (t *Table[K, V]) replay(dec *schema.Decoder) error {
 }
 
 func (t *Table[K, V]) encodeAll(buf *bytes.Buffer, next func() bool) {
-	for key, value := range t.rows {
+	for key, value := range t.rows.all {
 		if t.encode(buf, key, &value); !next() {
 			return
 		}
@@ -121,7 +125,7 @@ func (t *Table[K, V]) encodeAll(buf *bytes.Buffer, next func() bool) {
 
 func (t *Table[K, V]) copyFrom(other table) {
 	if other, ok := other.(*Table[K, V]); ok {
-		t.rows = maps.Clone(other.rows)
+		t.rows = other.rows.clone()
 	}
 }
 
@@ -129,7 +133,7 @@ func (t *Table[K, V]) copyFrom(other table) {
 type Value[V any] struct{ table Table[uint8, V] }
 
 // Get returns the value, which is zero until it is first put.
-func (v *Value[V]) Get() V { return v.table.rows[0] }
+func (v *Value[V]) Get() V { return v.table.rows.at(0) }
 
 // Put replaces the value.
 func (v *Value[V]) Put(value V) { v.table.Put(0, value) }
