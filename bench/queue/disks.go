@@ -11,10 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"syscall"
 	"time"
 
-	"github.com/tapeweir/tapeweir/api"
 )
 
 // evict times the release of staged files of 4 KB until the last is gone, beside
@@ -50,17 +48,22 @@ func (s *site) program(name string, args ...string) call {
 	}
 }
 
-// stageRealFiles has a drive stage files. All are links to one, which are quick to make.
-func (s *site) stageRealFiles(ctx context.Context, files int) (requests [][]string, ids []string, err error) {
+// makeRealFiles puts files on a tape and in the catalogue. All are links to one, which are quick to make.
+func (s *site) makeRealFiles(ctx context.Context, files int) (names []string, err error) {
 	rows, original := []byte("vid,fseq,path,size,name\n"), filepath.Join(s.dir, "original")
-	err = errors.Join(os.WriteFile(original, make([]byte, 4096), 0o600), os.MkdirAll(filepath.Join(s.dir, "stage"), 0o700), os.MkdirAll(filepath.Join(s.dir, "library", "V1"), 0o700))
-	var names []string
+	err = errors.Join(os.WriteFile(original, make([]byte, 4096), 0o600), os.MkdirAll(filepath.Join(s.dir, "library", "V1"), 0o700))
 	for i := 0; i < files && err == nil; i++ {
 		names = append(names, fmt.Sprintf("/run%d/%d", i/1000, i))
 		rows = fmt.Appendf(rows, "V1,%d,%[1]d,4096,%s\n", i+1, names[i])
 		err = os.Link(original, filepath.Join(s.dir, "library", "V1", strconv.Itoa(i+1)))
 	}
-	if err = errors.Join(err, s.importCatalog(ctx, rows)); err != nil {
+	return names, errors.Join(err, s.importCatalog(ctx, rows))
+}
+
+// stageRealFiles has a drive stage files.
+func (s *site) stageRealFiles(ctx context.Context, files int) (requests [][]string, ids []string, err error) {
+	names, err := s.makeRealFiles(ctx, files)
+	if err != nil {
 		return nil, nil, err
 	}
 	for some := range slices.Chunk(names, smallRequest) {
@@ -70,13 +73,7 @@ func (s *site) stageRealFiles(ctx context.Context, files int) (requests [][]stri
 		}
 		requests, ids = append(requests, some), append(ids, id)
 	}
-	agent, err := s.spawn("drive", "--name", "real", "--library", "library")
-	if err != nil {
-		return nil, nil, err
-	}
-	defer agent.end(syscall.SIGTERM)
-	err = awaitStatus(ctx, s.Client, func(status api.Status) bool { return status.Files.Queued+status.Files.Active == 0 })
-	return requests, ids, errors.Join(err, expectCompleted(ctx, s, ids[0], len(requests[0])))
+	return requests, ids, errors.Join(s.runRealDrive(ctx), expectCompleted(ctx, s, ids[0], len(requests[0])))
 }
 
 // awaitRemoval looks at the last file first, so that looking costs little while eviction runs.

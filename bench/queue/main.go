@@ -104,6 +104,7 @@ var cases = []benchCase{
 	{"pieces", pieces},
 	{"cycle", cycle},
 	{"evict", evict},
+	{"onefile", oneFile},
 	{"crowd", crowd},
 	{"kinds", kinds},
 	{"blocked", blocked},

@@ -21,7 +21,7 @@ func TestEveryCaseRuns(t *testing.T) {
 		args []string
 		rows int
 	}{
-		{nil, 17 + 21 + 5},
+		{nil, 51},
 		{[]string{"-cases", "commands", "-stores", embedded}, len(commandLines)},
 	} {
 		var table strings.Builder

@@ -110,9 +110,7 @@ func (s *settlement) requeuedBy(fate staging.Fate, job *state.Job) bool {
 // evicts what was staged for nobody.
 func (s *settlement) serveTwins() {
 	lowest, highest := span(slices.Values(s.arrived))
-	isTwin := twinOf(slices.Values(s.arrived))
-	twins := s.Queue(s.mount.VID).Only(s.mayHoldTwins).Find(lowest, highest, func(_ admission.LaneKey, p queue.Pointer) bool { return isTwin(p) })
-	for _, run := range twins {
+	for _, run := range someTwins(s.Queue(s.mount.VID).Only(s.mayHoldTwins), lowest, highest, twinOf(slices.Values(s.arrived))) {
 		run.Pointers = slices.DeleteFunc(run.Pointers, func(p queue.Pointer) bool {
 			r := s.Waiting(p)
 			return r == nil || r.Pinned && s.hold(r, queue.Pick{Lane: run.Lane, Pointer: p}, s.staged[p.Transfer()], true) != staging.Stays
@@ -125,6 +123,21 @@ func (s *settlement) serveTwins() {
 	for _, dest := range s.unwanted {
 		staging.Release(s.Tx, dest)
 	}
+}
+
+// maxTwins bounds the twins that one report deals with. The next of them is then popped
+// as a job of its own.
+const maxTwins = 4000
+
+func someTwins(q *queue.Queue, lowest, highest int64, isTwin func(queue.Pointer) bool) []queue.Run {
+	found := 0
+	return q.Find(lowest, highest, func(_ admission.LaneKey, p queue.Pointer) bool {
+		take := found < maxTwins && isTwin(p)
+		if take {
+			found++
+		}
+		return take
+	})
 }
 
 // mayHoldTwins is false for a lane whose root lies apart from that of every file

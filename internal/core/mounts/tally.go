@@ -6,7 +6,6 @@ import (
 
 	"github.com/tapeweir/tapeweir/api"
 	"github.com/tapeweir/tapeweir/internal/core"
-	"github.com/tapeweir/tapeweir/internal/core/admission"
 	"github.com/tapeweir/tapeweir/internal/core/queue"
 	"github.com/tapeweir/tapeweir/internal/core/requests"
 	"github.com/tapeweir/tapeweir/internal/core/state"
@@ -64,7 +63,7 @@ func (s *settlement) retryFailed() {
 	for _, f := range s.failed {
 		causes[f.Transfer()], lowest, highest = f.cause, min(lowest, f.Fseq), max(highest, f.Fseq)
 	}
-	for _, run := range s.Queue(s.mount.VID).Find(lowest, highest, func(_ admission.LaneKey, p queue.Pointer) bool {
+	for _, run := range someTwins(s.Queue(s.mount.VID), lowest, highest, func(p queue.Pointer) bool {
 		_, isTwin := causes[p.Transfer()]
 		return isTwin && !mayHaveFailedIn(s.mount, p)
 	}) {

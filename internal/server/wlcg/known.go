@@ -1,14 +1,13 @@
 package wlcg
 
 import (
-	"math"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// knownBytes holds about 400,000 files, twice what FTS has in flight by default.
-const knownBytes = 64 << 20
+// By default FTS has 1,000 requests of 200 files in flight. knownBytes holds twice those files.
+const knownBytes, knownRequests = 64 << 20, 20_000
 
 // known holds the last state that this server read of each stage request, for
 // the polls that the store does not answer. The least recently polled go first.
@@ -21,7 +20,7 @@ type known struct {
 func newKnown() *known {
 	k := new(known)
 	// Only a size below 1 is an error.
-	k.requests, _ = simplelru.NewLRU(math.MaxInt, func(_ string, s *snapshot) { k.bytes -= s.bytes() })
+	k.requests, _ = simplelru.NewLRU(knownRequests, func(_ string, s *snapshot) { k.bytes -= s.bytes() })
 	return k
 }
 

@@ -4,10 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/tapeweir/tapeweir/api"
 	"github.com/tapeweir/tapeweir/internal/core"
@@ -63,36 +60,4 @@ func TestAnUnknownGroupIsPointedOut(t *testing.T) {
 	if reply, _ := s.as(s.AdminToken).call(http.StatusOK, "POST /v1/retrieve/names", `{"names": ["/vo/a"], "group": "nosuch"}`); !strings.Contains(reply, "no group nosuch") {
 		t.Error(reply)
 	}
-}
-
-// BenchmarkManyPinsOnOneFile makes 100,000 stage calls for one file, half of them
-// before it is on disk. It reports the cost of the first and last thousand of each half.
-func BenchmarkManyPinsOnOneFile(b *testing.B) {
-	const calls, sample, clients = 50_000, 1000, 8
-	s := start(b, daemon.Config{Drives: 1}, "statfs:DIR")
-	stage := func(n int) float64 {
-		began := time.Now()
-		var callers sync.WaitGroup
-		for range clients {
-			callers.Go(func() {
-				for range n / clients {
-					s.stage("/vo/a")
-				}
-			})
-		}
-		callers.Wait()
-		return float64(time.Since(began).Microseconds()) / float64(n)
-	}
-	for _, state := range []api.TapeState{api.TapeDisabled, api.TapeActive} {
-		testenv.Must(b, s.Admin.SetTape(b.Context(), api.Tape{VID: "V1", State: state}))
-		if state == api.TapeActive {
-			s.awaitEnd(s.stage("/vo/a"))
-		}
-		b.ReportMetric(stage(sample), "µs/first-"+string(state))
-		stage(calls - 2*sample)
-		b.ReportMetric(stage(sample), "µs/last-"+string(state))
-	}
-	var usage syscall.Rusage
-	testenv.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	b.ReportMetric(float64(usage.Maxrss)/1000, "peak-MB")
 }
