@@ -16,7 +16,7 @@
 // The case "xrootd" runs only when named or with -short, and needs Go and XRootD.
 // The case "commands" runs only when named. It times the command line with ten
 // million files queued and, as its baseline, with ten thousand. It also shows the
-// longest that each command held up other calls.
+// longest that each command held up other calls. The case "plan" runs only when named, too.
 //
 // How fast a drive copies is measured against cp elsewhere:
 //
@@ -48,7 +48,7 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 	r := &rig{}
 	defer func() { err = errors.Join(err, r.closers.Close()) }()
 	flags := flag.NewFlagSet("bench/queue", flag.ExitOnError)
-	names := flags.String("cases", strings.Join(caseNames()[:len(cases)-2], ","), "the cases to run")
+	names := flags.String("cases", strings.Join(caseNames()[:len(cases)-3], ","), "the cases to run")
 	stores := flags.String("stores", strings.Join(storeNames, ","), "the stores to run Tapeweir on")
 	flags.Float64Var(&r.scale, "scale", 1, "multiply sizes and durations; the targets are meant for 1")
 	flags.BoolVar(&r.alone, "alone", false, "leave the baseline out")
@@ -113,6 +113,7 @@ var cases = []benchCase{
 	{"idle", idle},
 	{"xrootd", xrootd},
 	{"commands", commands},
+	{"plan", plan},
 }
 
 func caseNames() (names []string) {

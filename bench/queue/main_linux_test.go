@@ -22,7 +22,7 @@ func TestEveryCaseRuns(t *testing.T) {
 		rows int
 	}{
 		{nil, 51},
-		{[]string{"-cases", "commands", "-stores", embedded}, len(commandLines)},
+		{[]string{"-cases", "commands,plan", "-stores", embedded}, len(commandLines) + 3},
 	} {
 		var table strings.Builder
 		err := run(t.Context(), append(c.args, "-scale", "0.002"), &table)

@@ -35,8 +35,7 @@ func (s *Scheduler) Check(ctx context.Context, repair bool) (api.CheckReport, er
 
 // checkBodies reads one file of each block, which checks the block's checksum.
 func (s *Scheduler) checkBodies(ctx context.Context, at *core.Tx, r *api.CheckReport, _ bool) error {
-	var wants []body.Want
-	var owners []*state.Request
+	wants, owners := make([]body.Want, 0, at.Requests.Len()), make([]*state.Request, 0, at.Requests.Len())
 	for _, request := range state.Sorted(&at.Requests) {
 		for _, index := range slices.Concat([]uint32{0}, request.Body.Starts) {
 			wants, owners = append(wants, body.Want{Ref: &request.Body, Index: index}), append(owners, request)

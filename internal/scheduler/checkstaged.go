@@ -19,19 +19,22 @@ import (
 // checkRecorded looks for every staged file on the disk. One that its reader has
 // removed is no fault, but a disk that cannot be seen is.
 func (s *Scheduler) checkRecorded(ctx context.Context, at *core.Tx, r *api.CheckReport, _ bool) error {
-	var files []staging.File
-	for url, staged := range at.Staged.All() {
-		files = append(files, staging.File{Dest: url, Staged: staged})
-	}
 	var unseen sync.Map
-	_, removed := inTime(ctx, math.MaxInt64, files, func(ctx context.Context, f staging.File) bool {
+	isThere := func(ctx context.Context, f staging.File) bool {
 		there, err := s.config.Disks.Holds(ctx, f)
 		if err != nil {
 			unseen.Store(f.Root, err)
 		}
 		return there || err != nil || f.Residence == state.Evicting
-	})
-	r.Staged, r.Removed = len(files), len(removed)
+	}
+	var files []staging.File
+	for url, staged := range at.Staged.All() {
+		files = append(files, staging.File{Dest: url, Staged: staged})
+		if r.Staged++; len(files) == lookupFiles || r.Staged == at.Staged.Len() {
+			_, removed := inTime(ctx, math.MaxInt64, files, isThere)
+			r.Removed, files = r.Removed+len(removed), files[:0]
+		}
+	}
 	for _, cause := range unseen.Range {
 		r.Problems = append(r.Problems, api.Finding{Detail: fmt.Sprintf("staged files cannot be compared with the disk: %v", cause)})
 	}

@@ -6,7 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -49,7 +49,7 @@ func BenchmarkManyRequestsAndPins(b *testing.B) {
 	defer stop()
 	chores.Go(func() { s.Run(running) })
 	time.Sleep(8 * time.Second)
-	runtime.GC()
+	debug.FreeOSMemory() // The runtime would otherwise still be returning what filling the site took.
 	idle := cpuTime(b)
 	time.Sleep(10 * time.Second)
 	b.ReportMetric((cpuTime(b)-idle).Seconds()*10, "%-of-a-core-idle")

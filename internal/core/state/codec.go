@@ -123,11 +123,9 @@ func do[P any](s *State, kind schema.Kind, payload *P, apply func(*P) error) {
 	}
 }
 
-// Snapshot captures the state, which must have nothing pending. The function
-// that it returns may run at leisure, and writes changes that rebuild the state.
-func (s *State) Snapshot() func(io.Writer) error { return s.Clone().write }
-
-func (s *State) write(w io.Writer) (err error) {
+// Encode writes changes that rebuild the state.
+func (s *State) Encode(w io.Writer) (err error) {
+	s.deal()
 	var buf bytes.Buffer
 	next := func() bool {
 		if err == nil && buf.Len() > 256<<10 {

@@ -77,12 +77,11 @@ func (s *State) Newest(list RequestList, before queue.RequestID) iter.Seq[*Reque
 // their id nor their owner. It passes over those at a fraction of the cost of a look.
 func (s *State) NewestLike(list RequestList, before queue.RequestID, text string) iter.Seq[*Request] {
 	return func(yield func(*Request) bool) {
+		type place = entry[RequestList, int64, sketch]
 		wanted := sketchOf(text)
-		for negated, names := range s.lists.under(list, 1-int64(before)) {
-			if names.covers(wanted) && !yield(s.Requests.rows.at(queue.RequestID(-negated))) {
-				return
-			}
-		}
+		s.lists.tree.Ascend(place{a: list, b: 1 - int64(before)}, func(e place) bool {
+			return e.a == list && (!e.c.covers(wanted) || yield(s.Requests.rows.at(queue.RequestID(-e.b))))
+		})
 	}
 }
 

@@ -114,7 +114,7 @@ func TestUndoReplayAndSnapshotAgree(t *testing.T) {
 			}
 			s.Keep()
 		}
-		want, write := describe(follower), s.Snapshot()
+		want, write := describe(follower), s.Clone().Encode
 		act(s, 0, 3)
 		act(s, 2, 3)
 		var stored bytes.Buffer
@@ -142,7 +142,7 @@ func FuzzReplay(f *testing.F) {
 			return
 		}
 		var stored bytes.Buffer
-		if err := s.Snapshot()(&stored); err != nil {
+		if err := s.Encode(&stored); err != nil {
 			t.Fatal(err)
 		}
 		if err := New().Replay(&stored, schema.Format, Window{}); err != nil {

@@ -42,17 +42,15 @@ type node struct {
 // Write writes the site as it is at one journal entry, and then the sections. A
 // record that leaves the state meanwhile is thus in one or both.
 func Write(ctx context.Context, j *journal.Journal, store kv.Store, w io.Writer, sections ...Section) error {
-	var nodes []node
-	snapshot, err := j.Snapshot(ctx, func(tx *journal.Tx) {
-		nodes = nil
-		for _, r := range tx.Requests.All() {
-			for _, path := range r.Body.Paths() {
-				nodes = append(nodes, node{path, r.Unfinished() > 0})
-			}
-		}
-	})
+	snapshot, err := j.Snapshot(ctx)
 	if err != nil {
 		return err
+	}
+	var nodes []node
+	for _, r := range snapshot.Requests.All() {
+		for _, path := range r.Body.Paths() {
+			nodes = append(nodes, node{path, r.Unfinished() > 0})
+		}
 	}
 	zip, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // fails only for a bad level
 	out := archive{tar.NewWriter(zip)}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/tapeweir/tapeweir/internal/core/state"
 	"github.com/tapeweir/tapeweir/kv"
 )
 
@@ -93,35 +94,28 @@ func (j *Journal) bid(ctx context.Context, b base) (bool, error) {
 	return !time.Now().Before(u.deferUntil), nil
 }
 
-// Snapshot is the state at one entry.
+// Snapshot is the state at one entry. It may be read at leisure, and must not be changed.
 type Snapshot struct {
+	*state.State
 	record record
-	write  func(io.Writer) error
 }
 
-// Encode writes changes that rebuild the state. It may run at leisure.
-func (s Snapshot) Encode(w io.Writer) error { return s.write(w) }
-
-// Snapshot captures the newest committed state. If with is not nil, it runs on
-// that same state and must not change it.
-func (j *Journal) Snapshot(ctx context.Context, with func(*Tx)) (Snapshot, error) {
+// Snapshot captures the newest committed state.
+func (j *Journal) Snapshot(ctx context.Context) (Snapshot, error) {
 	return submit(ctx, j, alone, func(tx *Tx) (Snapshot, error) {
-		if with != nil {
-			with(tx)
-		}
-		return Snapshot{record{position: j.tail, extra: uint64(tx.Weight())}, tx.Snapshot()}, nil
+		return Snapshot{tx.Clone(), record{position: j.tail, extra: uint64(tx.Weight())}}, nil
 	})
 }
 
 // Checkpoint stores the present state and puts it in force. It must not
 // overlap [Journal.Tidy].
 func (j *Journal) Checkpoint(ctx context.Context) error {
-	snapshot, err := j.Snapshot(ctx, nil)
+	snapshot, err := j.Snapshot(ctx)
 	if err != nil {
 		return err
 	}
 	err = putValue(ctx, j.values, checkpointPath(snapshot.record.number), func(w io.Writer) error {
-		return snapshot.write(&unhurried{ctx, w, time.Now()})
+		return snapshot.Encode(&unhurried{ctx, w, time.Now()})
 	})
 	if err == nil {
 		err = j.adopt(ctx, snapshot.record)

@@ -26,7 +26,7 @@ func RequireEmpty(ctx context.Context, store kv.Store) error {
 func Create(ctx context.Context, store kv.Store, s *state.State) error {
 	values := newValues(store)
 	b := record{position: position{number: 1}, extra: uint64(s.Weight())}
-	err := errors.Join(putValue(ctx, values, checkpointPath(b.number), s.Snapshot()), values.Close())
+	err := errors.Join(putValue(ctx, values, checkpointPath(b.number), s.Encode), values.Close())
 	if err == nil {
 		err = create(ctx, store, b)
 	}
