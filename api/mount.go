@@ -57,7 +57,7 @@ type MountID uint64
 type JobID uint64
 
 // MaxChunk is the most that a drive writes between two checks of its lease.
-const MaxChunk = 8 << 20
+const MaxChunk = 32 << 20
 
 // MaxWriters is the most files that a drive writes at once. They share MaxChunk.
 const MaxWriters = 32

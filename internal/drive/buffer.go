@@ -14,7 +14,7 @@ import (
 // The sizes of a drive's read-ahead buffer.
 const (
 	DefaultBuffer = 256 << 20
-	MinBuffer     = 1 << 20
+	MinBuffer     = sink.Chunk
 	MaxBuffer     = 64 << 30
 )
 

@@ -77,6 +77,6 @@ func (u URL) Join(name string) (URL, error) {
 	if err != nil {
 		return URL{}, refuse("name", name, err)
 	}
-	joined, err := parts{u.Scheme(), u.Host(), u.path + "/" + clean, u.Query()}.url("")
+	joined, err := parts{u.Scheme(), u.Host(), u.path + "/" + strings.TrimPrefix(clean, "/"), u.Query()}.url("")
 	return joined, refuse("name", name, err)
 }
