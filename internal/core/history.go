@@ -26,8 +26,9 @@ func (t *Tx) End(list ...state.Ending) {
 }
 
 func (t *Tx) recordRequest(r *state.Request) {
-	if t.hasRoom(maxWaitingRequests, "request "+r.ID) {
-		t.Outbox.Put(state.RecordKey{Subject: state.OfRequest, Number: uint64(r.Number)}, state.Record{Request: &api.RequestRecord{
+	key := state.RecordKey{Subject: state.OfRequest, Number: uint64(r.Number)}
+	if _, recorded := t.Outbox.Get(key); !recorded && t.hasRoom(maxWaitingRequests, "request "+r.ID) {
+		t.Outbox.Put(key, state.Record{Request: &api.RequestRecord{
 			ID: r.ID, Owner: r.Owner, Policy: r.Policy, Group: r.Group, Created: r.Number.Time().UTC(), Finished: r.Finished,
 			Done: r.Counts.Done, Failed: r.Counts.Failed, Cancelled: r.Counts.Cancelled, Bytes: r.Bytes, DoneBytes: r.Counts.DoneBytes,
 		}})

@@ -168,9 +168,8 @@ func TestS14EachCopyIsTriedInEveryDriveThatTakesIt(t *testing.T) {
 	inSite(t, func(s *site) {
 		s.addDisk("a", 1000)
 		s.ok(s.SetTape(s.ctx, api.Tape{VID: "V2", State: api.TapeActive, Media: "LTO-8"}))
-		for name, reads := range map[string][]string{"faulty": {"LTO-9"}, "good": nil} {
-			s.ok(s.Register(s.ctx, api.Registration{Agent: api.Agent{Drive: name, Run: "1"}, Abilities: api.Abilities{Reads: reads}}))
-		}
+		s.addDrive("faulty", "", "LTO-9")
+		s.addDrive("good", "")
 		id := s.submit(twoCopies())
 		s.finish(s.mount("faulty", "V1"), api.Failed)
 		s.finish(s.mount("good", "V2"), api.Failed)
@@ -201,5 +200,29 @@ func TestTwinsShareTheirTries(t *testing.T) {
 			equal(s, "files", s.counts(id), api.FileCounts{Failed: 1})
 		}
 		s.sound()
+	})
+}
+
+func TestS14AFileWaitsWhileNoDriveMayTryIt(t *testing.T) {
+	inSite(t, func(s *site) {
+		for _, name := range []string{"D1", "D2", "D3"} {
+			s.addDrive(name, "hall")
+		}
+		id := s.submitOnTapes(1, 1)
+		s.finish(s.mount("D1", "V0"), api.Failed)
+		m := s.mount("D2", "V0")
+		s.ok(s.SetLocation(s.ctx, api.Location{Name: "hall", Paused: true}))
+		s.finish(m, api.Failed)
+		equal(s, "files", s.counts(id), api.FileCounts{Queued: 1})
+	})
+}
+
+func TestATapeThatIsSetActiveGivesItsFilesTheirTriesBack(t *testing.T) {
+	inSite(t, func(s *site) {
+		id := s.submitOnTapes(1, 1)
+		s.finish(s.mount("D1", "V0"), api.Failed)
+		s.ok(s.SetTape(s.ctx, api.Tape{VID: "V0", State: api.TapeActive}))
+		s.finish(s.mount("D1", "V0"), api.Failed)
+		equal(s, "files", s.counts(id), api.FileCounts{Queued: 1})
 	})
 }

@@ -106,9 +106,7 @@ func unreadableIn(setback state.Setback) (drives []string) {
 
 // opinionsOn is in how many different drives a tape or its files are to be tried.
 func opinionsOn(t *core.Tx, vid string) int {
-	need := t.NeedOf(vid)
-	suited := slices.DeleteFunc(t.Fleet(), func(d admission.Drive) bool { return !need.Suits(&d) })
-	return min(len(suited), admission.Opinions)
+	return min(len(requests.LibraryOf(t).Suited(vid)), admission.Opinions)
 }
 
 func strike(t *core.Tx, name string, s state.Strike, cause string) {
@@ -178,5 +176,5 @@ func putDown(t *core.Tx, drive state.Drive, reason string) {
 		setback.Failures = slices.DeleteFunc(slices.Clone(setback.Failures), func(f state.MountFailure) bool { return f.Drive == drive.Name })
 		reinstate(t, s.VID, setback, "drive "+drive.Name+" was at fault")
 	}
-	requests.GiveBackTries(t, drive.Name)
+	requests.GiveBackTries(t, func(try state.Try) bool { return try.Drive == drive.Name })
 }

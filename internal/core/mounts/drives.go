@@ -22,7 +22,7 @@ func SetDrive(t *core.Tx, name string, to api.DriveState, reason string) error {
 	}
 	if to == api.DriveUp && (drive.State == api.DriveDown || len(drive.Strikes) > 0) {
 		forgetFailures(t, name)
-		requests.GiveBackTries(t, name)
+		requests.GiveBackTries(t, func(try state.Try) bool { return try.Drive == name })
 	}
 	drive.State, drive.Reason, drive.FaultOn, drive.Strikes, drive.Backoff = to, core.Clip(reason), "", nil, state.Backoff{}
 	t.Drives.Put(name, drive)

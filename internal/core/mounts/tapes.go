@@ -7,6 +7,7 @@ import (
 
 	"github.com/tapeweir/tapeweir/api"
 	"github.com/tapeweir/tapeweir/internal/core"
+	"github.com/tapeweir/tapeweir/internal/core/requests"
 	"github.com/tapeweir/tapeweir/internal/core/state"
 	"github.com/tapeweir/tapeweir/internal/input/dest"
 	"github.com/tapeweir/tapeweir/internal/input/manifest"
@@ -22,7 +23,9 @@ func ChangeTapes(t *core.Tx, change api.TapeChange) (changed api.ChangedTapes, e
 	if change, err = checkChange(change); err != nil {
 		return changed, err
 	}
+	activated := map[string]bool{}
 	for _, vid := range change.VIDs {
+		activated[vid] = change.State == api.TapeActive
 		if _, known := t.Tapes.Get(vid); !known && t.Queue(vid).Empty() {
 			changed.Unknown = append(changed.Unknown, vid)
 		}
@@ -38,6 +41,7 @@ func ChangeTapes(t *core.Tx, change api.TapeChange) (changed api.ChangedTapes, e
 		putTape(t, tape)
 		changed.Tapes = append(changed.Tapes, tape)
 	}
+	requests.GiveBackTries(t, func(try state.Try) bool { return activated[try.VID] })
 	return changed, checkTapeCount(t)
 }
 

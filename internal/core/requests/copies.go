@@ -22,6 +22,12 @@ type Library struct {
 // LibraryOf returns the library of a site.
 func LibraryOf(t *core.Tx) Library { return Library{t, sync.OnceValue(t.Fleet)} }
 
+// Suited lists the working drives that can take a tape.
+func (l Library) Suited(vid string) []admission.Drive {
+	need := l.NeedOf(vid)
+	return slices.DeleteFunc(slices.Clone(l.fleet()), func(d admission.Drive) bool { return !need.Suits(&d) })
+}
+
 // standing is the state of a tape for choosing among copies. A tape counts as disabled
 // if there are working drives and none can take it.
 func (l Library) standing(vid string) api.TapeState {
@@ -45,11 +51,11 @@ func withCopies(t *core.Tx, r *state.Request, index uint32) (*body.File, bool) {
 }
 
 // findCopy returns the first fit copy, from the given one on, whose tape has a standing.
-func (l Library) findCopy(f *body.File, from uint8, on api.TapeState, fit func(n uint8) bool) (uint8, bool) {
+func (l Library) findCopy(f *body.File, from uint8, on api.TapeState, fit func(vid string) bool) (uint8, bool) {
 	copies := len(f.Others) + 1
 	for step := range copies {
 		n := uint8((int(from) + step) % copies)
-		if l.standing(f.CopyAt(n).VID) == on && fit(n) {
+		if vid := f.CopyAt(n).VID; l.standing(vid) == on && fit(vid) {
 			return n, true
 		}
 	}

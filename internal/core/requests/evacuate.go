@@ -121,7 +121,7 @@ func (l Library) otherCopy(p queue.Pointer, broken bool) (string, queue.Pointer,
 		return "", p, false
 	}
 	tries, _ := l.Tries.Get(state.FileOf(p))
-	fit := func(n uint8) bool { return broken || !l.spent(tries, n, f.CopyAt(n).VID) }
+	fit := func(vid string) bool { return broken || !l.spent(tries, vid) }
 	n, ok := l.findCopy(f, p.Copy, api.TapeActive, fit)
 	if !ok && broken {
 		n, ok = l.findCopy(f, p.Copy, api.TapeDisabled, fit)

@@ -24,19 +24,19 @@ const mountsPerCopy = 2
 // spent, so that its tape's round through the drives takes the file along (S14).
 func (l Library) Retry(r *state.Request, m *state.Mount, p queue.Pointer) (string, queue.Pointer, bool) {
 	tries, _ := l.Tries.Get(state.FileOf(p))
-	tries = withTry(tries, state.Try{Copy: p.Copy, Drive: m.Agent.Drive, Mounts: 1, Sound: m.Tally.Read})
+	tries = withTry(tries, state.Try{VID: m.VID, Drive: m.Agent.Drive, Mounts: 1})
 	l.Tries.Put(state.FileOf(p), tries)
 	p.Mounts = min(p.Mounts, math.MaxInt8-1) + 1
 
 	f, ok := withCopies(l.Tx, r, p.Index)
 	if !ok {
-		return m.VID, p, !l.spent(tries, p.Copy, m.VID)
+		return m.VID, p, !l.spent(tries, m.VID)
 	}
-	tried := func(n uint8) bool {
-		return slices.ContainsFunc(tries, func(try state.Try) bool { return try.Copy == n })
+	untried := func(vid string) bool {
+		return !slices.ContainsFunc(tries, func(try state.Try) bool { return try.VID == vid })
 	}
-	left := func(n uint8) bool { return !l.spent(tries, n, f.CopyAt(n).VID) }
-	n, ok := l.findCopy(f, p.Copy, api.TapeActive, func(n uint8) bool { return !tried(n) })
+	left := func(vid string) bool { return !l.spent(tries, vid) }
+	n, ok := l.findCopy(f, p.Copy, api.TapeActive, untried)
 	if !ok {
 		n, ok = l.findCopy(f, p.Copy, api.TapeActive, left)
 	}
@@ -52,44 +52,41 @@ func (l Library) Retry(r *state.Request, m *state.Mount, p queue.Pointer) (strin
 func NoteUnloadable(t *core.Tx, m *state.Mount) {
 	for _, job := range t.Jobs(m.ID) {
 		if tries, ok := t.Tries.Get(state.FileOf(job.Pointer)); ok {
-			t.Tries.Put(state.FileOf(job.Pointer), withTry(tries, state.Try{Copy: job.Copy, Drive: m.Agent.Drive}))
+			t.Tries.Put(state.FileOf(job.Pointer), withTry(tries, state.Try{VID: m.VID, Drive: m.Agent.Drive}))
 		}
 	}
 }
 
 func withTry(tries []state.Try, try state.Try) []state.Try {
-	i := slices.IndexFunc(tries, func(old state.Try) bool { return old.Copy == try.Copy && old.Drive == try.Drive })
+	i := slices.IndexFunc(tries, func(old state.Try) bool { return old.VID == try.VID && old.Drive == try.Drive })
 	if i < 0 {
 		return append(slices.Clip(tries), try)
 	}
 	tries = slices.Clone(tries)
-	tries[i].Mounts, tries[i].Sound = tries[i].Mounts+try.Mounts, tries[i].Sound || try.Sound
+	tries[i].Mounts += try.Mounts
 	return tries
 }
 
-// spent reports whether the drives are ruled out as the reason why the nth copy of a
-// file, which lies on the tape vid, cannot be read.
-func (l Library) spent(tries []state.Try, n uint8, vid string) bool {
+// spent reports whether the drives are ruled out as the reason why a file's copy on a
+// tape cannot be read. While no drive can take the tape, that stays open.
+func (l Library) spent(tries []state.Try, vid string) bool {
 	var drives []string
-	mounts, sound := 0, false
+	mounts := 0
 	for _, try := range tries {
-		if try.Copy == n {
-			drives, mounts, sound = append(drives, try.Drive), mounts+try.Mounts, sound || try.Sound
+		if try.VID == vid {
+			drives, mounts = append(drives, try.Drive), mounts+try.Mounts
 		}
 	}
-	switch {
-	case mounts < mountsPerCopy:
+	if mounts < mountsPerCopy {
 		return false
-	case len(drives) >= admission.Opinions, sound && len(drives) > 1:
-		return true
 	}
-	need := l.NeedOf(vid)
-	return !slices.ContainsFunc(l.fleet(), func(d admission.Drive) bool { return need.Suits(&d) && !slices.Contains(drives, d.Name) })
+	suited := l.Suited(vid)
+	untried := func(d admission.Drive) bool { return !slices.Contains(drives, d.Name) }
+	return len(drives) >= admission.Opinions || len(suited) > 0 && !slices.ContainsFunc(suited, untried)
 }
 
-// GiveBackTries forgets the tries that a faulty drive has spoilt.
-func GiveBackTries(t *core.Tx, drive string) {
-	spoilt := func(try state.Try) bool { return try.Drive == drive && !try.Sound }
+// GiveBackTries forgets the tries that a faulty drive or cartridge has spoilt.
+func GiveBackTries(t *core.Tx, spoilt func(state.Try) bool) {
 	all := maps.Collect(t.Tries.All())
 	for _, file := range slices.SortedFunc(maps.Keys(all), func(a, b state.FileKey) int {
 		return cmp.Or(cmp.Compare(a.Request, b.Request), cmp.Compare(a.Index, b.Index))

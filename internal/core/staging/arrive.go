@@ -3,6 +3,7 @@ package staging
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/tapeweir/tapeweir/api"
 	"github.com/tapeweir/tapeweir/internal/core"
@@ -37,7 +38,7 @@ const (
 // request if that still wants it. A file that Tapeweir did not put there gets no
 // record, and so is never evicted.
 func Arrive(t *core.Tx, a Arrival, wanted bool) Fate {
-	dest := a.File.Dest
+	dest := strings.Clone(a.File.Dest) // It may be a part of a whole block of names.
 	staged, recorded, fate := fateOf(t, a)
 	if fate != Stays || a.Result.Identity == "" {
 		return fate

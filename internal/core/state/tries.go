@@ -14,14 +14,12 @@ type FileKey struct {
 // FileOf returns the file that a pointer stands for.
 func FileOf(p queue.Pointer) FileKey { return FileKey{p.Request, p.Index} }
 
-// Try sums up the mounts in which one drive has failed to read one copy of a file.
+// Try sums up the mounts in which one drive has failed to read a file from one tape.
 type Try struct {
-	Copy  uint8
+	VID   string
 	Drive string
 	// Mounts is 0 if the drive could not even load the tape.
 	Mounts int
-	// Sound is true if the drive had read another file in one of those mounts.
-	Sound bool
 }
 
 // dropTries forgets the tries of files that have ended. It follows from their end,

@@ -31,7 +31,7 @@ func (s *Snapshot) Estimate(ctx context.Context, st Standing, own *Work) (e api.
 	case len(loads) == 0:
 		e.Seconds, e.Reason = new(0.0), "no file needs a tape"
 	case m.drives == 0:
-		e.Limit, e.Reason = api.LimitDrives, "no drive is up"
+		e.Limit, e.Reason = api.LimitDrives, "no drive is up at a location that is not paused"
 	case m.rate == 0:
 		e.Reason = "no drive's speed has been measured yet; it is known once a file has been read"
 	case stalled != nil:

@@ -53,8 +53,7 @@ type FileKey struct {
 
 // Try is the failures of one copy of a file in one drive.
 type Try struct {
-	Copy   uint8  `cbor:"1,keyasint,omitempty"`
+	VID    string `cbor:"1,keyasint"`
 	Drive  string `cbor:"2,keyasint"`
 	Mounts int    `cbor:"3,keyasint"`
-	Sound  bool   `cbor:"4,keyasint,omitempty"`
 }
