@@ -52,11 +52,16 @@ type Config struct {
 }
 
 // FromEnv reads TAPEWEIR_SERVER (URLs separated by commas), TAPEWEIR_TOKEN and
-// TAPEWEIR_CA (a PEM file of authorities to trust). Any may be unset.
+// TAPEWEIR_CA (a PEM file of authorities to trust). Any may be unset. An empty
+// token is an error, lest a caller fall back on one with more rights.
 func FromEnv() (Config, error) {
+	token, set := os.LookupEnv("TAPEWEIR_TOKEN")
+	if token = strings.TrimSpace(token); set && token == "" {
+		return Config{}, errors.New("TAPEWEIR_TOKEN is set but empty: give it a token, or unset it")
+	}
 	cfg := Config{
 		Servers: strings.Fields(strings.ReplaceAll(os.Getenv("TAPEWEIR_SERVER"), ",", " ")),
-		Token:   strings.TrimSpace(os.Getenv("TAPEWEIR_TOKEN")),
+		Token:   token,
 	}
 	file := os.Getenv("TAPEWEIR_CA")
 	if file == "" {
