@@ -37,7 +37,8 @@ func asJSON[T any](t rapid.TB, value T) string {
 func TestUnitsAreRead(t *testing.T) {
 	const want = `{"diskSystems":[{"name":"buffer","regexp":"^file:///b\\.x/","keepFreePercent":2.5,"otherWriters":1000000000,"pause":"168h0m0s"}],` +
 		`"policies":[{"name":"bulk","minBytes":80000000000,"minFiles":10000}]}`
-	for _, text := range []string{sample, "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"), want} {
+	otherCase := strings.NewReplacer("policies", "Policies", "name", "Name", "keepFree", "keepfree", "pause", "PAUSE", "minBytes", "MinBytes").Replace(sample)
+	for _, text := range []string{sample, "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"), want, otherCase} {
 		if got, err := Read(strings.NewReader(text)); err != nil || asJSON(t, got) != want {
 			t.Errorf("got %s, %v", asJSON(t, got), err)
 		}
@@ -47,15 +48,24 @@ func TestUnitsAreRead(t *testing.T) {
 func TestRefusalsNameThePlace(t *testing.T) {
 	edit := func(old, replacement string) string { return strings.Replace(sample, old, replacement, 1) }
 	for text, want := range map[string]string{
-		"":                            "defines no",
-		edit("policies", "policy"):    `line 9: unknown key "policy"`,
-		edit(`"bulk"`, "bulk"):        "line 10: ",
-		edit("pause", "paws"):         `diskSystems, item 1 (buffer): paws: json: unknown field`,
-		edit("80 GB", "80G"):          "policies, item 1 (bulk): minBytes: bad size",
-		edit("10_000", `"many"`):      "minFiles: it cannot be this string",
-		edit(`"7d"`, "7"):             "pause: it cannot be this number",
-		"format = 2\nx = 1" + sample:  "upgrade it",
-		`{"groups":[{"name":"a"}]}{}`: "text follows",
+		"":                                          "defines no",
+		edit("policies", "policy"):                  `line 9: unknown key "policy"`,
+		edit(`"bulk"`, "bulk"):                      "line 10: ",
+		edit("pause", "paws"):                       `diskSystems, item 1 (buffer): unknown key "paws"; there are name, regexp,`,
+		edit("80 GB", "80G"):                        "policies, item 1 (bulk): minBytes: bad size",
+		edit("10_000", `"many"`):                    "minFiles: it cannot be this string",
+		edit(`"7d"`, "7"):                           "pause: it cannot be this number; write a duration",
+		sample + "[[Policies]]\nname = 'b'":         `"Policies" and "policies" are the same key`,
+		sample + "minfiles = 1":                     `item 1 (bulk): "minFiles" and "minfiles" are the same key`,
+		edit(`name = "bulk"`, ""):                   "policies, item 1: it has no name",
+		edit(`"bulk"`, "“bulk”"):                    "curly quotes",
+		edit("pause", "keepFreePercent = 1\npause"): "not both",
+		"policies = 3":                              "line 1: cannot decode TOML integer here",
+		"{\n\"groups\":[{},]}":                      "line 2: invalid character",
+		"{\n\"groups\":{}}":                         "line 2: groups: it cannot be this object",
+		`{"polices":[]}`:                            `unknown key "polices"; there are`,
+		"format = 2\nx = 1" + sample:                "upgrade it",
+		`{"groups":[{"name":"a"}]}{}`:               "text follows",
 	} {
 		if _, err := Read(strings.NewReader(text)); !errors.Is(err, api.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -73,25 +74,41 @@ func Read(r io.Reader) (config api.Config, err error) {
 }
 
 func parse(text []byte) (doc document, err error) {
+	var top item
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-		if err := decodeJSON(text, &doc); err != nil {
-			return doc, api.ErrInvalid.Errorf("%v", err)
-		}
-		return doc, nil
+		err = placeJSON(text, cmp.Or(decodeJSON(text, &top), decodeJSON(text, &doc)))
+	} else {
+		err = placeTOML(text, cmp.Or(toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&doc), toml.Unmarshal(text, &top)))
 	}
-	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&doc)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return doc, table.AtLine(line, fmt.Errorf("unknown key %.80q; there are diskSystems, policies and groups", strings.Join(unknown.Errors[0].Key(), ".")))
-	}
-	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
-		return doc, table.AtLine(line, err)
+	// Of two spellings of a list, both decoders would drop one without a word.
+	if _, wrong := respell[document](top); wrong != nil && api.KindOf(err) == "" {
+		err = wrong
 	}
 	if err != nil {
 		err = api.ErrInvalid.Errorf("%v", err)
 	}
 	return doc, err
+}
+
+// respell gives keys the letter case that they have in T.
+func respell[T any](given item) (item, error) {
+	var known []string
+	for field := range reflect.TypeFor[T]().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		known = append(known, key)
+	}
+	spelt, first := item{}, map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, key) })
+		if i < 0 {
+			return nil, fmt.Errorf("unknown key %.80q; there are %s", key, strings.Join(known, ", "))
+		}
+		if other, twice := first[known[i]]; twice {
+			return nil, fmt.Errorf("%q and %q are the same key; write it as %s only", other, key, known[i])
+		}
+		spelt[known[i]], first[known[i]] = given[key], key
+	}
+	return spelt, nil
 }
 
 // decodeJSON refuses unknown keys, and keeps large numbers exact.
@@ -112,21 +129,30 @@ func decodeAll[T any](list string, items []item, into *[]T) error {
 	*into = make([]T, len(items))
 	for i, it := range items {
 		if err := decodeItem(it, &(*into)[i]); err != nil {
-			return api.ErrInvalid.Errorf("%s, item %d (%.80v): %v", list, i+1, it["name"], err)
+			return api.ErrInvalid.Errorf("%s, item %d%s: %v", list, i+1, nameOf(it), err)
 		}
 	}
 	return nil
 }
 
 // decodeItem takes one key at a time, so that an error can name it.
-func decodeItem[T any](it item, into *T) error {
+func decodeItem[T any](given item, into *T) error {
+	it, err := respell[T](given)
+	switch {
+	case err != nil:
+		return err
+	case it["name"] == nil:
+		return errors.New("it has no name")
+	case it["keepFree"] != nil && it["keepFreePercent"] != nil:
+		return errors.New("give keepFree or keepFreePercent, not both")
+	}
 	for _, key := range slices.Sorted(maps.Keys(it)) {
 		setting, err := plainSetting(key, it[key])
 		if err == nil {
 			err = convert(setting, into)
 		}
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			err = fmt.Errorf("it cannot be this %s", wrong.Value)
+			err = fmt.Errorf("it cannot be this %s; write %s", wrong.Value, formOf(key, wrong.Type))
 		}
 		if err != nil {
 			return fmt.Errorf("%.80s: %w", key, err)
