@@ -9,7 +9,6 @@ import (
 
 	"github.com/tapeweir/tapeweir/bucket"
 	"github.com/tapeweir/tapeweir/internal/cli/cliutil"
-	"github.com/tapeweir/tapeweir/internal/store/storeurl"
 	"github.com/tapeweir/tapeweir/kv"
 )
 
@@ -71,14 +70,21 @@ func (c *copier) copy(cmd *cobra.Command, source *bucket.Client, entries []bucke
 		}
 		c.transfer.Values = append(c.transfer.Values, delivery{From: entry.Path, To: moved(entry.Path, from, to), read: read})
 	}
-	if c.toURL == "" || c.toURL == c.url {
-		return c.copyWithin(cmd, source)
+	// A file cannot be opened twice. Another URL of a server may bring another login.
+	reuse := c.toURL == "" || c.toURL == c.url || sameFile(c.url, c.toURL)
+	if reuse || sameServer(c.url, c.toURL) {
+		if err := c.checkOverlap(); err != nil {
+			return err
+		}
 	}
-	return c.withClient(cmd.Context(), storeurl.Open, c.toURL, func(to *bucket.Client) error { return c.transfer.run(cmd, to) })
+	if reuse {
+		return c.transfer.run(cmd, source)
+	}
+	return c.transfer.runAt(cmd, c.target, c.toURL)
 }
 
-// copyWithin refuses to write over a value that it has yet to read.
-func (c *copier) copyWithin(cmd *cobra.Command, client *bucket.Client) error {
+// checkOverlap refuses to write over a value that has yet to be read.
+func (c *copier) checkOverlap() error {
 	sources := map[string]bool{}
 	for _, d := range c.transfer.Values {
 		sources[d.From] = true
@@ -88,7 +94,7 @@ func (c *copier) copyWithin(cmd *cobra.Command, client *bucket.Client) error {
 			return cliutil.Usagef("%s is both a source and a destination; give another TO, or --to-store", d.To)
 		}
 	}
-	return c.transfer.run(cmd, client)
+	return nil
 }
 
 // withoutRemoved leaves out the paths whose value was removed. It keeps those whose

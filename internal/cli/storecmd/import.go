@@ -12,9 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tapeweir/tapeweir/bucket"
 	"github.com/tapeweir/tapeweir/internal/cli/cliutil"
-	"github.com/tapeweir/tapeweir/internal/store/storeurl"
 	"github.com/tapeweir/tapeweir/kv"
 )
 
@@ -40,7 +38,7 @@ is left alone, so import is safe to repeat. It removes nothing.`,
 				return advise(err)
 			}
 			x.Values = a.deliveries(to)
-			return t.runOn(storeurl.Open, func(cmd *cobra.Command, client *bucket.Client, _ []string) error { return x.run(cmd, client) })(cmd, nil)
+			return advise(x.runAt(cmd, t, t.url))
 		})
 	}
 	return cmd

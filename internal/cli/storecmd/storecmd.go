@@ -81,14 +81,14 @@ type opener func(context.Context, string) (kv.Store, error)
 
 func (t *target) runOn(open opener, do action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if t.url == "" {
-			return cliutil.Usagef("--store is required, such as --store zk://localhost:2181")
-		}
 		return advise(t.withClient(cmd.Context(), open, t.url, func(client *bucket.Client) error { return do(cmd, client, args) }))
 	}
 }
 
 func (t *target) withClient(ctx context.Context, open opener, url string, use func(*bucket.Client) error) error {
+	if url == "" {
+		return cliutil.Usagef("--store is required, such as --store zk://localhost:2181")
+	}
 	store, err := open(ctx, url)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tapeweir/tapeweir/bucket"
 	"github.com/tapeweir/tapeweir/internal/cli/cliutil"
+	"github.com/tapeweir/tapeweir/internal/store/storeurl"
 )
 
 // A transfer stores many values, for cp and import.
@@ -54,6 +55,17 @@ func moved(p, from, to string) string {
 		return to
 	}
 	return strings.TrimSuffix(to, "/") + path.Join("/", strings.TrimPrefix(p, from))
+}
+
+// runAt opens the destination. A dry run creates no file: one that is missing is empty.
+func (x *transfer) runAt(cmd *cobra.Command, t *target, url string) error {
+	if x.DryRun && isNewFile(url) {
+		for i := range x.Values {
+			x.Values[i].Action = created
+		}
+		return cliutil.Print(cmd, x, x.describe)
+	}
+	return t.withClient(cmd.Context(), storeurl.Open, url, func(to *bucket.Client) error { return x.run(cmd, to) })
 }
 
 // run stores nothing until it knows that it will replace only what it may. After

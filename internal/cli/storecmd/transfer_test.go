@@ -35,11 +35,25 @@ func TestCopyATreeToEveryStore(t *testing.T) {
 		from, to := shell{t, s.url}, shell{t, url}
 		line := "bucket cp -r /app --to-store " + url
 		from.prints(line+" --dry-run", "FROM TO ACTION /app /app would be created /app/a/b * would be created /app/empty * would be created")
-		to.prints("bucket ls", "PATH VERSION")
 		from.prints(line, "FROM TO ACTION /app /app created /app/a/b * created /app/empty * created")
 		from.prints(line, "FROM TO ACTION /app /app unchanged /app/a/b * unchanged /app/empty * unchanged")
 		to.wantTree("/app")
+		respelt := strings.ToUpper(url[:1]) + url[1:]
+		to.fails("bucket cp /app --to-store "+respelt, 2, "both a source and a destination")
+		to.prints("bucket cp /app /other --to-store "+respelt, "FROM TO ACTION /app /other created")
 	})
+}
+
+func TestADryRunCreatesNoStore(t *testing.T) {
+	s, file := tree(t), filepath.Join(t.TempDir(), "new.db")
+	const plan = "FROM TO ACTION /apple /apple would be created"
+	s.prints("bucket cp /apple --dry-run --to-store file:"+file, plan)
+	s.run("bucket export /apple "+file+".zip", 0, "")
+	shell{t, "file:" + file}.prints("bucket import --dry-run "+file+".zip", plan)
+	s.fails("bucket cp /apple --dry-run --to-store file:"+file+"/in/no/folder", 1, "no such file")
+	if _, err := os.Stat(file); err == nil {
+		t.Error("the store was created")
+	}
 }
 
 func TestCopyReplacesOnlyWhenAsked(t *testing.T) {
