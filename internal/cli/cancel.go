@@ -77,8 +77,21 @@ func (o *cancellation) run(cmd *cobra.Command, c *client.Client, ids []string) e
 }
 
 func releaseCommand() *cobra.Command {
-	return requestsCommand("release ID...", "Release the pins of requests on the files that are done, so that those are evicted", "release reprocessing-1",
-		func(c *client.Client, ctx context.Context, id string) (api.Request, error) {
-			return c.CancelPart(ctx, id, api.Part{Done: true})
-		})
+	return &cobra.Command{
+		Use: "release ID...", Short: "Release the pins of requests on the files that are done, so that those are evicted", Args: several,
+		Example: "  tapeweir release reprocessing-1",
+		RunE: remote(func(cmd *cobra.Command, c *client.Client, ids []string) error {
+			return forEach(cmd, ids, func(id string) (api.Request, error) {
+				return c.CancelPart(cmd.Context(), id, api.Part{Done: true})
+			}, describeRelease)
+		}),
+	}
+}
+
+// describeRelease counts files, since the answer does not say how many still had a pin.
+func describeRelease(t *cliutil.Text, r api.Request) {
+	t.Linef("Released any pins of request %s on its %s. Staged files that have none left are evicted.", r.ID, count(r.Files.Done, "done file"))
+	if left := r.Files.Queued + r.Files.Active; left > 0 {
+		t.Linef("This does not affect its %s.", count(left, "unfinished file"))
+	}
 }

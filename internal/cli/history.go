@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -88,8 +89,10 @@ func pastTime(t *time.Time) func(string) error {
 				return nil
 			}
 		}
-		*t, err = units.ParseTime(text)
-		return err
+		if *t, err = units.ParseTime(text); err != nil {
+			return errors.New(`write a duration before now such as 7d, a date such as 2027-01-31, or a time such as "2027-01-31 14:30" or 2027-01-31T14:30:00Z`)
+		}
+		return nil
 	}
 }
 

@@ -32,6 +32,9 @@ func printRequest(cmd *cobra.Command, r api.Request) error {
 	return cliutil.Print(cmd, r, func(t *cliutil.Text) { requestRows(t, r) })
 }
 
+// doneLabels say what a request has done with its bytes.
+var doneLabels = map[api.Action]string{"": "Recalled:", api.Verify: "Verified:", api.Scan: "Scanned:"}
+
 func requestRows(t *cliutil.Text, r api.Request) {
 	t.Row("Request:", r.ID)
 	t.Row("Owner:", r.Owner+" (group "+r.Group+", policy "+r.Policy+")")
@@ -39,7 +42,7 @@ func requestRows(t *cliutil.Text, r api.Request) {
 		t.Row("Held:", "until `request resume`")
 	}
 	t.Row("Files:", describeCounts(r.Files))
-	t.Row("Recalled:", units.FormatSize(r.DoneBytes)+" of "+units.FormatSize(r.Bytes))
+	t.Row(doneLabels[r.Action], units.FormatSize(r.DoneBytes)+" of "+units.FormatSize(r.Bytes))
 	t.Row("Created:", ago(r.Created))
 	if !r.Finished.IsZero() {
 		t.Row("Took:", units.FormatDuration(max(r.Finished.Sub(r.Created), 0)))
