@@ -124,7 +124,7 @@ func requestRecordTable(t *cliutil.Text, requests []api.RequestRecord) {
 func actionTable(t *cliutil.Text, actions []api.ActionRecord) {
 	t.Row("TIME", "WHO", "ACTION", "DETAIL")
 	for _, a := range actions {
-		t.Row(localTime(a.At), a.Who, a.Action, cmp.Or(a.Detail, a.Call))
+		t.Row(localTime(a.At), a.Who, a.Action, cmp.Or(readableDetail(a.Detail), a.Call))
 	}
 }
 
