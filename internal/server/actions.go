@@ -20,7 +20,7 @@ var (
 	notAnAction = regexp.MustCompile(`^GET |^POST /v1/(match|catalog/lookup|repack|retrieve/.*|plan.*|requests/\{id\}/retry)$`)
 	dryRun      = regexp.MustCompile(`"[dD]ryRun":true`)
 	// secrets matches the hash of a token, and the query of a URL.
-	secrets = regexp.MustCompile(`("sha256":"|(?:roots?|https?)://[^"?]*\?)(?:[^"\\]|\\.)*`)
+	secrets = regexp.MustCompile(`("sha256":"|(?i:roots?|https?)://[^"?]*\?)(?:[^"\\]|\\.)*`)
 )
 
 // recorded makes a handler enter the history when an admin's call of it succeeds.

@@ -18,7 +18,7 @@ import (
 func TestActionsAreRecordedWithoutSecrets(t *testing.T) {
 	s, ctx := start(t, daemon.Config{}), t.Context()
 	secret := must(s.Admin.CreateToken(ctx, api.Token{Name: "ops", Role: api.RoleAdmin}))(t)
-	s.do(secret, "POST /v1/disksystems", `{"name":"eos","regexp":"^root:","freeSpace":"unlimited","root":"root://eos.invalid//a?authz=hush&b=\"hush"}`)
+	s.do(secret, "POST /v1/disksystems", `{"name":"eos","regexp":"^root:","freeSpace":"unlimited","root":"ROOT://eos.invalid//a?authz=hush&b=\"hush"}`)
 	s.do(secret, "DELETE /v1/policies/none", "")
 	s.do(secret, "POST /v1/config", `{"groups":[{"name":"g"}],"dryRun":true}`)
 	s.do(secret, "POST /v1/catalog/lookup", `{"names":["/vo/a"]}`)
@@ -30,7 +30,7 @@ func TestActionsAreRecordedWithoutSecrets(t *testing.T) {
 	if got := strings.Join(calls, ", "); got != "ops POST /v1/disksystems, admin POST /v1/tokens, admin POST /v1/catalog/import, admin POST /v1/disksystems" {
 		t.Fatal(got)
 	}
-	if !strings.HasSuffix(actions[0].Detail, `"root":"root://eos.invalid//a?..."}`) || !strings.HasSuffix(actions[1].Detail, `"sha256":"..."}`) {
+	if !strings.HasSuffix(actions[0].Detail, `"root":"ROOT://eos.invalid//a?..."}`) || !strings.HasSuffix(actions[1].Detail, `"sha256":"..."}`) {
 		t.Errorf("%+v", actions[:2])
 	}
 }
