@@ -65,6 +65,7 @@ broken one. A tape goes only to a drive that reads its media and is at its locat
 			for _, vid := range changed.Unknown {
 				cliutil.Notef(cmd, "Note: no tape %s is in the catalogue, a queue or a robot.", vid)
 			}
+			noteNewNames(cmd, c, change, changed.Tapes)
 			return printOneOrMany(cmd, len(changed.Tapes) == 1, changed.Tapes, describeTape)
 		}),
 	}
