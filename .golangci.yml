@@ -66,6 +66,7 @@ linters:
           allow:
             - github.com/tapeweir/tapeweir/api
             - github.com/tapeweir/tapeweir/client
+            - github.com/tapeweir/tapeweir/internal/base/jobpack
           deny: *ours
         core:
           files: ["${base-path}/internal/core/**", "!$test"]
