@@ -2,6 +2,7 @@ package scheduler_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/tapeweir/tapeweir/api"
 	"github.com/tapeweir/tapeweir/internal/core"
 	"github.com/tapeweir/tapeweir/internal/core/staging"
+	"github.com/tapeweir/tapeweir/internal/core/state"
 	"github.com/tapeweir/tapeweir/internal/scheduler"
 	"github.com/tapeweir/tapeweir/internal/store/body"
 	"github.com/tapeweir/tapeweir/kv/kvtest"
@@ -250,5 +252,20 @@ func TestS13ACopyWhoseReportWasLostIsStillEvicted(t *testing.T) {
 		equal(s, "files on disk while pinned", len(s.disks.files), 1)
 		s.pass(24 * time.Hour)
 		equal(s, "files on disk", len(s.disks.files), 0)
+	})
+}
+
+// The limits are the defaults. One request stands for all that the user has queued.
+func TestAUserIsRefusedLongBeforeTheSiteIsFull(t *testing.T) {
+	inSite(t, func(s *site) {
+		s.addDisk("a", 1000)
+		s.ok(s.Tamper(s.ctx, func(st *state.State) {
+			st.Requests.Put(1, &state.Request{Number: 1, ID: "greedy", Owner: "greedy", Files: 20_000_000})
+		}))
+		for owner, want := range map[string]error{"greedy": api.ErrLimit, "other": nil} {
+			if _, err := s.Submit(s.ctx, scheduler.Submission{Owner: owner, Files: sequence(files("V1", "a", 0, 1, 10))}); !errors.Is(err, want) {
+				t.Errorf("%s got %v, want %v", owner, err, want)
+			}
+		}
 	})
 }

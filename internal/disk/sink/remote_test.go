@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -92,7 +93,7 @@ func TestS8AnOfflineFileIsNotThere(t *testing.T) {
 	}
 	t.Run("like EOS", func(t *testing.T) {
 		davDisk(t, func(dav http.Handler, w http.ResponseWriter, r *http.Request) {
-			if w.Header().Set("Digest", "adler32=0a3b02a8"); r.Method == http.MethodGet {
+			if w.Header().Set("Digest", "adler32=0a7c02a8"); r.Method == http.MethodGet {
 				w.WriteHeader(http.StatusFailedDependency)
 				return
 			}
@@ -271,5 +272,22 @@ func TestS13WebDAVEvictionLeavesAFileThatCameAfterTheLook(t *testing.T) {
 			t.Error("the eviction did not notice")
 		}
 		d.want("a", "theirs")
+	}
+}
+
+// XRootD stalls or crashes when each file closes several connections.
+func TestFilesShareTheirConnections(t *testing.T) {
+	const files = 200
+	var peers sync.Map
+	davDisk(t, func(dav http.Handler, w http.ResponseWriter, r *http.Request) {
+		peers.Store(r.RemoteAddr, true)
+		dav.ServeHTTP(w, r)
+	}).manyAtOnce(files)
+	connections := 0
+	for range peers.Range {
+		connections++
+	}
+	if connections > files/2 {
+		t.Errorf("%d files took %d connections", files, connections)
 	}
 }

@@ -2,6 +2,7 @@ package wlcg_test
 
 import (
 	"bytes"
+	"crypto/md5"
 	"errors"
 	"fmt"
 	"hash/adler32"
@@ -164,4 +165,16 @@ func TestARequestListsTheTapeThatAFileCameFrom(t *testing.T) {
 	if status, _ := s.Admin.Status(t.Context(), 0); !strings.Contains(reply, `"vid":"V1"`) || status.Mounts != 2 {
 		t.Errorf("after %d mounts: %s", status.Mounts, reply)
 	}
+}
+
+func TestS8AChecksumFromAnLTFSIndexIsVerified(t *testing.T) {
+	s := start(t, daemon.Config{Drives: 1}, "statfs:DIR")
+	write(t, s.library+"/V2/f", "XXXXefgh")
+	index := fmt.Sprintf(`<ltfsindex version="2.4.0"><directory><name>V</name><contents><file><name>f</name><length>8</length>
+		<extendedattributes><xattr><key>ltfs.hash.md5sum</key><value>%x</value></xattr></extendedattributes>
+		<extentinfo><extent><fileoffset>0</fileoffset><partition>b</partition><startblock>9</startblock></extent></extentinfo>
+		</file></contents></directory></ltfsindex>`, md5.Sum([]byte("abcdefgh")))
+	_, err := s.Admin.ImportCatalog(t.Context(), strings.NewReader(index), int64(len(index)), api.CatalogOptions{VID: "V2", Prefix: "/lab"})
+	testenv.Must(t, err)
+	s.expect(s.awaitEnd(s.stage("/lab/f")), outcomes{"/lab/f": "FAILED: .*MD5.*"})
 }
