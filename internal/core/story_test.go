@@ -138,7 +138,7 @@ func (s *story) claim(a args) {
 
 func (s *story) take(drive string, g mounts.Grant) {
 	filling := g.Fill()
-	testenv.Must(s.t, s.bodies.Read(s.t.Context(), g.Wants, filling.Take))
+	testenv.Must(s.t, s.bodies.Read(s.t.Context(), filling.Wants, filling.Take))
 	var paths []string
 	for _, job := range filling.Batch.Jobs {
 		s.mounted[drive].Jobs, s.seen[drive], paths = append(s.mounted[drive].Jobs, job), job.ID, append(paths, job.Path)

@@ -58,7 +58,7 @@ func (s *Scheduler) Report(ctx context.Context, report api.Report) (api.Orders, 
 // deliver reads the bodies of a batch, and fails the files whose bodies are damaged.
 func (s *Scheduler) deliver(ctx context.Context, id api.MountID, g mounts.Grant) (api.Batch, error) {
 	filling := g.Fill()
-	if err := s.read(ctx, g.Wants, filling.Take); err != nil || len(filling.Damaged) == 0 {
+	if err := s.read(ctx, filling.Wants, filling.Take); err != nil || len(filling.Damaged) == 0 {
 		return filling.Batch, err
 	}
 	return filling.Batch, s.change(ctx, func(t *core.Tx) error { return mounts.FailDamaged(t, id, filling.Damaged) })

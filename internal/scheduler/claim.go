@@ -93,7 +93,7 @@ func (s *Scheduler) Claim(ctx context.Context, claim api.Claim) (api.Work, error
 func (s *Scheduler) offerSweep(ctx context.Context, o mounts.Offer) (api.Work, error) {
 	sweep, filling := mounts.SweepOf(o.Mount), o.Grant.Fill()
 	s.idle.noteSweep(sweep, o.Mount.Lease)
-	if err := s.read(ctx, o.Grant.Wants, filling.Take); err != nil {
+	if err := s.read(ctx, filling.Wants, filling.Take); err != nil {
 		return api.Work{}, err
 	}
 	return api.Work{Sweeps: []api.Sweep{{Mount: sweep.Mount, Round: sweep.Round, Batch: filling.Batch}}}, nil

@@ -10,42 +10,50 @@ import (
 	"github.com/tapeweir/tapeweir/internal/store/body"
 )
 
-// Grant is some jobs on their way to a drive. They have their size and position.
-// The rest comes from their bodies, which are read after the commit.
+// Grant is some jobs on their way to a drive. It may be read after its attempt, and all
+// that takes time for each job is left until then.
 type Grant struct {
-	api.Batch
-	// Wants is parallel to Jobs.
-	Wants  []body.Want
-	copies []uint8
+	Jobs []state.Job
+	// requests is parallel to Jobs.
+	requests []*state.Request
+	config   state.Config
 }
 
 func grant(t *core.Tx, jobs []state.Job) Grant {
-	n := len(jobs)
-	g := Grant{Batch: api.Batch{Jobs: make([]api.Job, n)}, Wants: make([]body.Want, n), copies: make([]uint8, n)}
-	roots := map[admission.Tag]int{layout.Nowhere: 0}
-	r := &state.Request{}
+	g := Grant{jobs, make([]*state.Request, len(jobs)), t.Config.Get()}
 	for i := range jobs {
-		job := &jobs[i]
-		root, ok := roots[job.Lane.Tag]
-		if !ok {
-			d, _ := t.Config.Get().DiskSystem(job.Lane.Tag)
-			root, roots[job.Lane.Tag], g.Roots = len(g.Roots), len(g.Roots), append(g.Roots, d.Root)
+		if i > 0 && jobs[i].Request == jobs[i-1].Request {
+			g.requests[i] = g.requests[i-1]
+		} else if g.requests[i], _ = t.Requests.Get(jobs[i].Request); g.requests[i] == nil {
+			g.requests[i] = &state.Request{} // It has expired, so its body reads as damaged.
 		}
-		if r.Number != job.Request {
-			if r, ok = t.Requests.Get(job.Request); !ok {
-				r = &state.Request{} // It has expired, so its body reads as damaged.
-			}
-		}
-		g.Jobs[i] = api.Job{ID: job.ID, Fseq: job.Fseq, Size: job.Size, Root: root, Identify: r.Pinned, Action: r.Action}
-		g.Wants[i], g.copies[i] = body.Want{Ref: &r.Body, Index: job.Index}, job.Copy
 	}
 	return g
 }
 
-// Filling completes a grant as its bodies are read. It uses up the grant.
+// outline returns the jobs with their size and position. The rest is in their bodies.
+func (g Grant) outline() api.Batch {
+	b, roots := api.Batch{Jobs: make([]api.Job, len(g.Jobs))}, map[admission.Tag]int{layout.Nowhere: 0}
+	for i := range g.Jobs {
+		job, r := &g.Jobs[i], g.requests[i]
+		root, ok := roots[job.Lane.Tag]
+		if !ok {
+			d, _ := g.config.DiskSystem(job.Lane.Tag)
+			root, roots[job.Lane.Tag], b.Roots = len(b.Roots), len(b.Roots), append(b.Roots, d.Root)
+		}
+		out := &b.Jobs[i]
+		out.ID, out.Fseq, out.Size, out.Root, out.Identify, out.Action = job.ID, job.Fseq, job.Size, root, r.Pinned, r.Action
+	}
+	return b
+}
+
+// Filling completes a grant as its bodies are read.
 type Filling struct {
-	grant Grant
-	sums  []uint32
+	grant   Grant
+	outline []api.Job
+	sums    []uint32
+	// Wants is parallel to the grant's jobs.
+	Wants []body.Want
 	// Batch holds the jobs that are complete, and Damaged a result for each other one.
 	Batch   api.Batch
 	Damaged []api.Result
@@ -53,12 +61,17 @@ type Filling struct {
 
 // Fill starts to complete g.
 func (g Grant) Fill() *Filling {
-	return &Filling{grant: g, sums: make([]uint32, len(g.Jobs)), Batch: api.Batch{Roots: g.Roots, Jobs: g.Jobs[:0]}}
+	fl := &Filling{grant: g, sums: make([]uint32, len(g.Jobs)), Wants: make([]body.Want, len(g.Jobs)), Batch: g.outline()}
+	fl.outline, fl.Batch.Jobs = fl.Batch.Jobs, fl.Batch.Jobs[:0]
+	for i := range g.Jobs {
+		fl.Wants[i] = body.Want{Ref: &g.requests[i].Body, Index: g.Jobs[i].Index}
+	}
+	return fl
 }
 
 // Take takes in the body of the ith job. They must come in order.
 func (fl *Filling) Take(i int, f body.File, damage error) {
-	job, n := fl.grant.Jobs[i], fl.grant.copies[i]
+	job, n := fl.outline[i], fl.grant.Jobs[i].Copy
 	if damage != nil {
 		fl.Damaged = append(fl.Damaged, api.Result{Job: job.ID, Outcome: api.Refused, Cause: damage.Error()})
 		return

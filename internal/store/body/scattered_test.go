@@ -36,7 +36,7 @@ func TestEachSmallRequestIsReadFromTheStoreOnceAtMost(t *testing.T) {
 		testenv.Must(t, err, store.Commit(t.Context(), publish...))
 		refs[i] = ref
 	}
-	for reader, want := range map[*Store]int{writer: 0, NewStore(store): requests} {
+	for reader, want := range map[*Store]int{writer: requests, NewStore(store): requests} {
 		store.reads = 0
 		for tape := range tapes {
 			var wants []Want

@@ -105,10 +105,6 @@ func (s *Store) Write(ctx context.Context, d *Draft, order []Handle, tapes int) 
 	}
 	first := kv.Create(ref.Name.Path(), pack(d, blocks[0]))
 	if len(blocks) == 1 {
-		if first.Data[0] == slicedFormat {
-			b, _ := split(d.join(nil, order)) // only Add writes a draft
-			s.scattered.add(blockID{ref.Name, 0}, &b, scatteredBytes)
-		}
 		return ref, []kv.Op{first}, nil
 	}
 	err := s.kv.Commit(ctx, first)
