@@ -31,7 +31,7 @@ func (l lane) head(key admission.LaneKey) admission.Lane {
 // add appends to the intake and folds it once it is a fair part of the lane,
 // which keeps the cost per pointer constant however arrivals are scattered.
 func (l lane) add(ps []Pointer) lane {
-	if l.intake.files+int64(len(ps)) >= max(2*shardFiles, l.files()/4) {
+	if l.intake.files+int64(len(ps)) >= max(shardFiles/2, l.files()/4) {
 		return l.fold(ps)
 	}
 	l.intake = l.intake.with(ps)

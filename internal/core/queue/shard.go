@@ -6,7 +6,7 @@ import (
 )
 
 // shardFiles bounds a shard, and so what one pop decodes and rewrites.
-const shardFiles = 256
+const shardFiles = 1024
 
 // totals sum up some pointers. The zero value sums up none.
 type totals struct {

@@ -3,6 +3,7 @@
 package pathname
 
 import (
+	"encoding/binary"
 	"path"
 	"strings"
 	"unicode"
@@ -33,13 +34,14 @@ func CheckText(s string) error {
 	return nil
 }
 
-// printableASCII tests eight bytes at a time: it runs on every name submitted.
+// Tests that run on every name submitted take eight bytes at a time, as a word.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+func word(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
+
 func printableASCII(s string) bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; len(s) >= 8; s = s[8:] {
-		w := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-		if (w|(w+ones)|(w-' '*ones))&highs != 0 {
+		if w := word(s); (w|(w+ones)|(w-' '*ones))&highs != 0 {
 			return false
 		}
 	}
@@ -77,18 +79,23 @@ func Clean(p string) string {
 // plain reports that no segment is empty or begins with a dot, apart from the
 // empty one before a leading slash.
 func plain(p string) bool {
-	if p == "" || p[0] == '.' {
+	if p == "" || p[0] == '.' || p[len(p)-1] == '/' {
 		return false
 	}
-	for {
-		i := strings.IndexByte(p, '/')
-		if i < 0 {
-			return true
-		}
-		if p = p[i+1:]; p == "" || p[0] == '/' || p[0] == '.' {
+	// The words overlap by a byte, so each pair of neighbours is in one. A dot differs
+	// from a slash only in its lowest bit.
+	for ; len(p) >= 8; p = p[7:] {
+		if w := word(p); slashes(w)&(slashes(w|ones)>>8) != 0 {
 			return false
 		}
 	}
+	return !strings.Contains(p, "//") && !strings.Contains(p, "/.")
+}
+
+// slashes sets the high bit of each byte of w that is a slash, and no other bit.
+func slashes(w uint64) uint64 {
+	w ^= '/' * ones
+	return ^(w&^highs + (highs - ones) | w) & highs
 }
 
 // NamesFolder reports whether the spelling of p rules out a file.

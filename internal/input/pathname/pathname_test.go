@@ -32,3 +32,15 @@ func TestCleanAndConfined(t *testing.T) {
 		}
 	})
 }
+
+// Every pair of bytes is tried at every place in a word, and across two.
+func TestPlainSeesEveryOddSegment(t *testing.T) {
+	for pair := range 1 << 16 {
+		for place := 1; place < 18; place++ {
+			p := "aaaaaaaaaaaaaaaaaaaaaaaa"[:place] + string([]byte{byte(pair >> 8), byte(pair)}) + "aaaaaaaaaaaaaaaaaaaaaaaa"[place:]
+			if want := !strings.Contains(p, "//") && !strings.Contains(p, "/."); plain(p) != want {
+				t.Fatalf("plain(%q) is %v", p, !want)
+			}
+		}
+	}
+}
