@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"time"
-
 )
 
 // evict times the release of staged files of 4 KB until the last is gone, beside

@@ -54,7 +54,10 @@ func twinOf(jobs iter.Seq[*state.Job]) func(queue.Pointer) bool {
 
 func each(jobs []state.Job) iter.Seq[*state.Job] {
 	return func(yield func(*state.Job) bool) {
-		for i := 0; i < len(jobs) && yield(&jobs[i]); i++ {
+		for i := range jobs {
+			if !yield(&jobs[i]) {
+				return
+			}
 		}
 	}
 }
