@@ -93,7 +93,7 @@ func admit(t *core.Tx, p *Proposal, r *state.Request) error {
 
 func (p *Proposal) enqueue(t *core.Tx, r *state.Request) {
 	var ends Endings
-	spreads := spreads{request: r, tapes: len(p.Intake.tapes)}
+	spreads := spreads{request: r, tapes: len(p.Intake.tapes), files: p.Intake.files}
 	index := uint32(0)
 	for _, tape := range p.Intake.tapes {
 		for _, it := range tape.items {
@@ -118,8 +118,8 @@ const spreadFiles = 4096
 // spreads gathers the pointers of a new request, which come tape by tape.
 type spreads struct {
 	request *state.Request
-	// tapes counts those of the request.
-	tapes int
+	// tapes and files count those of the request.
+	tapes, files int
 	// list has one for each disk system.
 	list []state.Spread
 }
@@ -130,7 +130,7 @@ func (s *spreads) add(t *core.Tx, tag admission.Tag, vid string, p queue.Pointer
 		n := min(s.tapes, spreadFiles)
 		i, s.list = len(s.list), append(s.list, state.Spread{
 			Lane: s.request.Lane(tag),
-			VIDs: make([]string, 0, n), Ends: make([]int, 0, n), Pointers: make([]queue.Pointer, 0, n),
+			VIDs: make([]string, 0, n), Ends: make([]int, 0, n), Pointers: make([]queue.Pointer, 0, min(s.files, spreadFiles)),
 		})
 	}
 	sp := &s.list[i]

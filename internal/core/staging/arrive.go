@@ -96,11 +96,12 @@ func fateOf(t *core.Tx, a Arrival) (staged state.Staged, recorded bool, _ Fate) 
 // replace returns a new record for dest, for the caller to store. Pins on a file
 // that somebody removed carry over to the new one.
 func replace(t *core.Tx, dest string, staged state.Staged) state.Staged {
-	if old, ok := t.Staged.Get(dest); ok && old.Residence == state.Evicting {
+	old, recorded := t.Staged.Get(dest)
+	if recorded && old.Residence == state.Evicting {
 		remember(t, dest, old.Identity, false)
 	}
 	t.ChangeTotals(func(totals *state.Totals) { totals.LastStaged++ })
-	if staged.Number, staged.Residence = t.Totals.Get().LastStaged, state.Cached; isPinned(t, dest) {
+	if staged.Number, staged.Residence = t.Totals.Get().LastStaged, state.Cached; recorded && isPinned(t, dest) {
 		staged.Residence = state.Pinned
 	}
 	return staged
