@@ -69,18 +69,19 @@ func TestS7StopsWritingWithoutALeaseAndResumesWithOne(t *testing.T) {
 
 func TestS7PublishesNothingWithoutALease(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *site) {
-		// The first file is whole 50 ms before the lease ends, and waits for others.
+		// The second file is whole 50 ms before the lease ends, and waits for others.
 		s.lease, s.options.Rate = time.Second, 1000
-		s.queue(s.job("whole", 950), s.job("next", 1000))
+		early := s.job("early", 940)
+		s.queue(early, s.job("whole", 10), s.job("next", 1000))
 		answer := s.refuseReports(api.ErrUnavailable)
 		s.start()
 		time.Sleep(time.Minute)
-		if files := s.files(); files[filepath.Join(s.buffer, ".tapeweir-7-1")] != 950 {
+		if files := s.files(); files[filepath.Join(s.buffer, ".tapeweir-7-2")] != 10 {
 			t.Errorf("files: %v", files)
 		}
 		answer.Store(new(api.ErrFenced))
 		s.awaitRelease()
-		s.wantFiles()
+		s.wantFiles(early)
 	})
 }
 

@@ -23,8 +23,10 @@ func newPublisher(m *mount) *publisher {
 }
 
 func (p *publisher) run(ctx context.Context) {
+	var began time.Time
 	for first := range p.files {
-		group := p.gather(first)
+		group := p.gather(first, interval-time.Since(began))
+		began = time.Now()
 		files := make([]*sink.File, len(group))
 		for i, try := range group {
 			files[i] = try.file
@@ -35,10 +37,11 @@ func (p *publisher) run(ctx context.Context) {
 	}
 }
 
-// gather waits a moment for more files to share the sync with.
-func (p *publisher) gather(first *attempt) []*attempt {
+// gather waits for more files to share the sync with. The wait counts from the start of
+// the last group, so that a publisher which is behind does not rest.
+func (p *publisher) gather(first *attempt, wait time.Duration) []*attempt {
 	select {
-	case <-time.After(interval):
+	case <-time.After(wait):
 	case <-p.hurry:
 	}
 	group := []*attempt{first}
