@@ -37,14 +37,17 @@ func placeTOML(text []byte, err error) error {
 
 // placeJSON gives an error its line, where it has one.
 func placeJSON(text []byte, err error) error {
-	lineAt := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }
 	if malformed, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return table.AtLine(lineAt(max(malformed.Offset-1, 0)), err)
+		return table.AtLine(lineAt(text, max(malformed.Offset-1, 0)), err)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return table.AtLine(lineAt(wrong.Offset), fmt.Errorf("%s: it cannot be this %s", wrong.Field, wrong.Value))
+		return table.AtLine(lineAt(text, wrong.Offset), fmt.Errorf("%s: it cannot be this %s", wrong.Field, wrong.Value))
 	}
 	return err
+}
+
+func lineAt(text []byte, offset int64) int {
+	return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n"))
 }
 
 // nameOf is an item's name as errors show it, or empty.

@@ -77,6 +77,9 @@ func parse(text []byte) (doc document, err error) {
 	var top item
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		err = placeJSON(text, cmp.Or(decodeJSON(text, &top), decodeJSON(text, &doc)))
+		if err == nil {
+			err = checkRepeats(text, newDecoder(text))
+		}
 	} else {
 		err = placeTOML(text, cmp.Or(toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&doc), toml.Unmarshal(text, &top)))
 	}
@@ -88,6 +91,29 @@ func parse(text []byte) (doc document, err error) {
 		err = api.ErrInvalid.Errorf("%v", err)
 	}
 	return doc, err
+}
+
+// checkRepeats refuses a key that an object has twice, of which decoding keeps only the
+// last. The decoder stands before a value of text, which is valid JSON.
+func checkRepeats(text []byte, decoder *json.Decoder) error {
+	opener, _ := decoder.Token()
+	if _, nested := opener.(json.Delim); !nested {
+		return nil
+	}
+	for seen := map[json.Token]bool{}; decoder.More(); {
+		if opener == json.Delim('{') {
+			key, _ := decoder.Token()
+			if seen[key] {
+				return table.AtLine(lineAt(text, decoder.InputOffset()), fmt.Errorf("the key %.80q is given twice", key))
+			}
+			seen[key] = true
+		}
+		if err := checkRepeats(text, decoder); err != nil {
+			return err
+		}
+	}
+	_, err := decoder.Token()
+	return err
 }
 
 // respell gives keys the letter case that they have in T.
@@ -111,11 +137,16 @@ func respell[T any](given item) (item, error) {
 	return spelt, nil
 }
 
-// decodeJSON refuses unknown keys, and keeps large numbers exact.
-func decodeJSON[T any](text []byte, into *T) error {
+// newDecoder refuses unknown keys, and keeps large numbers exact.
+func newDecoder(text []byte) *json.Decoder {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	decoder.UseNumber()
+	return decoder
+}
+
+func decodeJSON[T any](text []byte, into *T) error {
+	decoder := newDecoder(text)
 	if err := decoder.Decode(into); err != nil {
 		return err
 	}
