@@ -88,7 +88,7 @@ func (r *reader) withTape(ctx context.Context, try *attempt, use func() error) (
 		err = errDropped
 	}
 	if err == nil {
-		r.watch.begin(reading)
+		r.watch.begin(locating) // A scan stays so, as it has no bytes to count towards a rate.
 		err = use()
 		r.watch.begin(waiting)
 	}
@@ -121,7 +121,6 @@ func (r *reader) load(ctx context.Context) error {
 
 func (r *reader) read(ctx context.Context, try *attempt) error {
 	start := time.Now()
-	r.watch.begin(locating)
 	source, err := r.tape.Open(ctx, tape.File{
 		Fseq: try.Fseq, Path: try.Path, Size: try.Size, Block: try.Block, Summed: try.Adler32 != nil, Checked: try.Digests,
 	})
