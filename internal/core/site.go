@@ -95,7 +95,9 @@ func (t *Tx) spaces(l *layout.Layout) map[admission.SpaceID]admission.Space {
 		if !space.ReadAt.IsZero() {
 			age = t.Local.Sub(space.ReadAt)
 		}
-		spaces[id] = admission.Space{Name: def.Name, Settings: def.Settings, Tracker: space.Tracker, Age: age, ProbeError: space.ProbeError, Lapsed: lapsed[id]}
+		spaces[id] = admission.Space{
+			Name: def.Name, Settings: def.Settings, Tracker: space.Tracker, Age: age, ProbeError: space.ProbeError, Lapsed: lapsed[id], Freed: space.Freed,
+		}
 	}
 	return spaces
 }

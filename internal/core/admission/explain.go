@@ -175,6 +175,9 @@ func (e *Explainer) belowThreshold(t *Tape, l *laneView) string {
 
 // outlook says when a shortfall will have drained.
 func (e *Explainer) outlook(g *gate, short float64) string {
+	if g.Freed > 0 && float64(g.Freed) >= short {
+		return "; eviction has freed " + units.FormatSize(g.Freed) + ", which counts once a reading shows it"
+	}
 	if !g.Pace.draining() {
 		return e.drain(g) + ", so files must be removed from it"
 	}

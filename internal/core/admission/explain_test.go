@@ -30,6 +30,12 @@ func TestReasons(t *testing.T) {
 		"paused: a is short by 400 B for the next file; not draining, so files must be removed from it": func(l *library) {
 			l.add("V", toA, 500)
 		},
+		"paused: a is short by 400 B for the next file; eviction has freed 450 B, which counts once a reading shows it": func(l *library) {
+			l.add("V", toA, 500)
+			space := l.Spaces[0]
+			space.Freed = 450
+			l.Spaces[0] = space
+		},
 		"paused: a is short by 200 B for the next file; draining 10 B/s; about 20 seconds": func(l *library) {
 			for range 60 {
 				l.drain(0, 10)

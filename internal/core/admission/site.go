@@ -48,6 +48,8 @@ type Space struct {
 	ProbeError string
 	// Lapsed is the part of Reserved that lapsed mounts hold. It may stay for long.
 	Lapsed int64
+	// Freed estimates what eviction has freed that the reading does not show yet.
+	Freed int64
 	// writing is the seconds that a reservation may take to be written.
 	writing float64
 }
