@@ -54,7 +54,7 @@ func (s *shell) campaign() {
 	const look = "tapeweir history drives\n"
 	script := strings.Replace(commands(s.t, "docs/campaign.md"), look, "until tapeweir history requests | grep run12; do sleep 0.1; done\n"+look, 1)
 	output := s.run(script + "wait $!; cmp tapes/V2/1 buffer/exp/run11/part1/1.dat")
-	expect(s.t, output, `^2.4 MB +24 +3 +/exp/run12/`, "being inspected", `^Held:`, `\b12 done`, `^DRIVE .*ERRORS`, `admin +Hold or resume.*"held":true`)
+	expect(s.t, output, `^2.4 MB +24 +3 +/exp/run12/`, "being inspected", `^Held:`, `\b12 done`, `^DRIVE .*ERRORS`, `admin +Hold or resume.*held=true`)
 }
 
 // firstRecall follows the guide with the tapeweir on PATH.
