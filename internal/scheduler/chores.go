@@ -44,6 +44,7 @@ func (s *Scheduler) newChores() []chore {
 		{"review disabled tapes", every(time.Second), s.review},
 		{"move files off disabled tapes", every(time.Second), s.evacuation()},
 		{"find staged files again", every(time.Second), (&searcher{Scheduler: s}).search},
+		{"look for cached files", every(time.Second), (&stocktaker{Scheduler: s}).count},
 		{"evict", every(often), s.evict},
 		{"expire requests", every(min(s.config.Retention, 5*time.Second)), s.expire},
 		{"collect bodies", every(uploadGrace / 2), (&collector{Scheduler: s}).collect},

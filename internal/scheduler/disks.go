@@ -23,6 +23,9 @@ type Disks interface {
 	Match(ctx context.Context, f *body.File, root string) (identity string, ok bool)
 	// Holds reports whether a staged file is still there. It fails if the disk is away.
 	Holds(ctx context.Context, f staging.File) (bool, error)
+	// Lacks reports whether the disk is there and has nothing at a file's destination.
+	// Unlike Holds, it asks no server for a checksum.
+	Lacks(ctx context.Context, f staging.File) bool
 	// Evict removes each of files that is still that very file, and returns an error
 	// for each. It fails for those whose disk is away.
 	Evict(ctx context.Context, files []staging.File) []error
@@ -63,6 +66,15 @@ func (realDisks) Match(ctx context.Context, f *body.File, root string) (string, 
 
 func (realDisks) Holds(ctx context.Context, f staging.File) (bool, error) {
 	return sink.Holds(ctx, copyOf(f))
+}
+
+func (realDisks) Lacks(ctx context.Context, f staging.File) bool {
+	c := copyOf(f)
+	if _, err := sink.Size(ctx, c.Dest, c.Root); !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	held, err := sink.Holds(ctx, c)
+	return !held && err == nil
 }
 
 func (realDisks) Evict(ctx context.Context, files []staging.File) []error {

@@ -98,6 +98,11 @@ func (d *fakeDisks) Holds(ctx context.Context, f staging.File) (bool, error) {
 	return seen.Identity == f.Identity, nil
 }
 
+func (d *fakeDisks) Lacks(ctx context.Context, f staging.File) bool {
+	_, err := d.Look(ctx, f.Dest, f.Root)
+	return err != nil
+}
+
 func (d *fakeDisks) Evict(_ context.Context, files []staging.File) []error {
 	d.mu.Lock()
 	defer d.mu.Unlock()

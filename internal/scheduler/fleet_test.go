@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tapeweir/tapeweir/api"
+	"github.com/tapeweir/tapeweir/internal/core/state"
 	"github.com/tapeweir/tapeweir/internal/scheduler"
 )
 
@@ -111,6 +112,21 @@ func TestTheCacheGivesUpWhatWasUsedLeastRecently(t *testing.T) {
 		s.pass(time.Second)
 		s.pass(time.Second) // The reading does not show the room yet, and no more is evicted.
 		equal(s, "left on disk", fmt.Sprint(slices.Collect(maps.Keys(s.disks.files))), "[file:///a/V1/f0]")
+	})
+}
+
+func TestS12RecordsEndWhenReadersRemoveTheirFiles(t *testing.T) {
+	inSite(t, func(s *site) {
+		s.addDisk("a", 1000)
+		s.submit(pinned(files("V1", "a", 0, 3, 10)))
+		s.stage(s.mount("D1", "V1"))
+		delete(s.disks.files, "file:///a/V1/f0")
+		delete(s.disks.files, "file:///a/V1/f2")
+		s.pass(25 * time.Hour)
+		s.pass(time.Second)
+		_, err := s.Inspect(s.ctx, func(st *state.State) { equal(s, "records", st.Staged.Len(), 1) })
+		s.ok(err)
+		equal(s, "files in the cache", len(s.disks.files), 1)
 	})
 }
 

@@ -183,6 +183,14 @@ func (s *server) Holds(context.Context, staging.File) (bool, error) {
 	return false, errors.ErrUnsupported
 }
 
+func (s *server) Lacks(ctx context.Context, f staging.File) (lacks bool) {
+	s.through(ctx, "stat "+f.Dest, func() {
+		d := s.w.diskAt(f.Dest)
+		lacks = !d.away && d.files[f.Dest] == nil
+	})
+	return lacks
+}
+
 func (s *server) Walk(ctx context.Context, _ string, visit func(staging.Seen) error) (err error) {
 	var marked []staging.Seen
 	s.through(ctx, "walk", func() { marked = s.w.marked() })

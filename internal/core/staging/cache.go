@@ -95,3 +95,24 @@ func evict(t *core.Tx, files []File) (wholeBatch bool) {
 	}
 	return len(files) == batch
 }
+
+// NextCached returns a batch of the cached files, after the last of the batch before.
+func NextCached(t *core.Tx, last File) (files []File) {
+	for dest, staged := range t.CachedAfter(last.Dest, last.Staged) {
+		if files = append(files, File{dest, staged}); len(files) == batch {
+			break
+		}
+	}
+	return files
+}
+
+// Vanished evicts cached files that others have removed, which drops their records and
+// empty folders. It spares any that has been asked for or staged again meanwhile.
+func Vanished(t *core.Tx, files []File) {
+	for _, was := range files {
+		if staged, _ := t.Staged.Get(was.Dest); staged.Residence == state.Cached && stands(t, was.Dest, was.Staged) {
+			staged.Size = 0 // Its eviction frees nothing.
+			condemn(t, was.Dest, staged)
+		}
+	}
+}

@@ -85,6 +85,15 @@ func (s *State) CachedIn(tag admission.Tag) iter.Seq2[string, Staged] {
 	}
 }
 
+// CachedAfter yields the cached files that come after a given one. They go by disk
+// system, last use and destination.
+func (s *State) CachedAfter(dest string, last Staged) iter.Seq2[string, Staged] {
+	type place = entry[admission.Tag, int64, string]
+	return func(yield func(string, Staged) bool) {
+		s.cached.tree.Ascend(place{last.Tag, last.Used.UnixMicro(), dest + "\x00"}, func(e place) bool { return yield(e.c, s.Staged.rows.at(e.c)) })
+	}
+}
+
 // EvictingAfter yields the files being evicted that come after a given one. They go by
 // the number of their record, and then by destination.
 func (s *State) EvictingAfter(number uint64, dest string) iter.Seq2[string, Staged] {
