@@ -67,6 +67,7 @@ func TestRefusalsNameThePlace(t *testing.T) {
 		"format = 2\nx = 1" + sample:                       "upgrade it",
 		`{"groups":[{"name":"a"}],"groups":[]}`:            `line 1: the key "groups" is given twice`,
 		"{\"groups\":[{\"name\":\"a\",\n\"name\":\"b\"}]}": `line 2: the key "name" is given twice`,
+		`{"groups":[{"name":"a"}]}},"policies":[]}`:        "text follows",
 		`{"groups":[{"name":"a"}]}{}`:                      "text follows",
 	} {
 		if _, err := Read(strings.NewReader(text)); !errors.Is(err, api.ErrInvalid) || !strings.Contains(err.Error(), want) {

@@ -150,7 +150,7 @@ func decodeJSON[T any](text []byte, into *T) error {
 	if err := decoder.Decode(into); err != nil {
 		return err
 	}
-	if decoder.More() {
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return errors.New("text follows the closing brace")
 	}
 	return nil
