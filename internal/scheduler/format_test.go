@@ -30,9 +30,13 @@ type storedNode struct {
 // TestEveryStoredFormatOpensWhole reads samples that earlier code wrote: a store
 // with a checkpoint and a journal, and a backup. They are never written again.
 func TestEveryStoredFormatOpensWhole(t *testing.T) {
+	names := []string{"format2-endv1"} // Format 2 may also hold the older kind of ends.
 	for format := 1; format <= schema.Format; format++ {
-		stem := filepath.Join("testdata", fmt.Sprint("format", format))
-		if _, err := os.Stat(stem + ".json"); err != nil && *saveFormat && format == schema.Format {
+		names = append(names, fmt.Sprint("format", format))
+	}
+	for i, name := range names {
+		stem := filepath.Join("testdata", name)
+		if _, err := os.Stat(stem + ".json"); err != nil && *saveFormat && i == len(names)-1 {
 			inSite(t, func(s *site) { s.saveSamples(stem) })
 		}
 		for _, load := range []func(*site, kv.Store, string){(*site).loadNodes, (*site).loadBackup} {
