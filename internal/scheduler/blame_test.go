@@ -35,6 +35,9 @@ func findsNoFile(s *site, m *api.Mount) { s.finish(m, api.Failed) }
 
 func cannotLoad(fault api.Fault) behaviour {
 	return func(s *site, m *api.Mount) {
+		returned := reportOf(m, api.Returned) // An agent does that first.
+		returned.Loaded, returned.More = false, false
+		s.ok(errorOf(s.Report(s.ctx, returned)))
 		s.ok(s.Release(s.ctx, api.Release{Mount: m.ID, Fault: fault, Cause: "as told"}))
 	}
 }

@@ -91,6 +91,9 @@ func (d *drive) step(s *server) {
 		d.acknowledge(s)
 	case m == nil:
 		d.claim(s)
+	case m.fault != "" && len(m.jobs) > 0: // An agent returns its jobs before it tells of a fault.
+		d.giveBack(m, func(api.Job) bool { return true })
+		d.report(s, m)
 	case m.over || m.unload && len(m.jobs)+len(m.results) == 0:
 		d.release(s, m)
 	case m.moved && m.replan && m.readSincePlan && !m.unload:
@@ -186,7 +189,7 @@ func (d *drive) accept(m *mount, batch api.Batch) {
 }
 
 func (d *drive) report(s *server, m *mount) {
-	report := api.Report{Mount: m.ID, Results: slices.Clone(m.results), Seen: m.seen, Loaded: m.moved, More: len(m.jobs) < 2, Tour: m.tour}
+	report := api.Report{Mount: m.ID, Results: slices.Clone(m.results), Seen: m.seen, Loaded: m.moved, More: len(m.jobs) < 2 && m.fault == "", Tour: m.tour}
 	d.w.deliverLate(func(ctx context.Context, s *server) error { return errorOf(s.scheduler.Report(ctx, report)) })
 	var orders api.Orders
 	sent, wasOver := time.Now(), !d.w.live[m.ID] && m.ID <= d.w.lastMount

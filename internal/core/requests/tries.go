@@ -2,7 +2,6 @@ package requests
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
@@ -47,14 +46,27 @@ func (l Library) Retry(r *state.Request, m *state.Mount, p queue.Pointer) (strin
 	return vid, moved, ok
 }
 
-// NoteUnloadable notes that a drive could not load the tape of its jobs. That costs no
-// try, but the files that have failed elsewhere then wait for this drive no longer.
+// NoteUnloadable notes that a drive could not load its tape. That costs no try, but the
+// tape's files that have failed elsewhere then wait for this drive no longer. The mount's
+// jobs cannot tell which those are, as an agent returns them before it tells of the fault.
 func NoteUnloadable(t *core.Tx, m *state.Mount) {
-	for _, job := range t.Jobs(m.ID) {
-		if tries, ok := t.Tries.Get(state.FileOf(job.Pointer)); ok {
-			t.Tries.Put(state.FileOf(job.Pointer), withTry(tries, state.Try{VID: m.VID, Drive: m.Agent.Drive}))
+	for _, file := range filesWith(t, func(try state.Try) bool { return try.VID == m.VID }) {
+		tries, _ := t.Tries.Get(file)
+		t.Tries.Put(file, withTry(tries, state.Try{VID: m.VID, Drive: m.Agent.Drive}))
+	}
+}
+
+// filesWith lists the files that have such a try, in order.
+func filesWith(t *core.Tx, such func(state.Try) bool) (files []state.FileKey) {
+	for file, tries := range t.Tries.All() {
+		if slices.ContainsFunc(tries, such) {
+			files = append(files, file)
 		}
 	}
+	slices.SortFunc(files, func(a, b state.FileKey) int {
+		return cmp.Or(cmp.Compare(a.Request, b.Request), cmp.Compare(a.Index, b.Index))
+	})
+	return files
 }
 
 func withTry(tries []state.Try, try state.Try) []state.Try {
@@ -87,13 +99,11 @@ func (l Library) spent(tries []state.Try, vid string) bool {
 
 // GiveBackTries forgets the tries that a faulty drive or cartridge has spoilt.
 func GiveBackTries(t *core.Tx, spoilt func(state.Try) bool) {
-	all := maps.Collect(t.Tries.All())
-	for _, file := range slices.SortedFunc(maps.Keys(all), func(a, b state.FileKey) int {
-		return cmp.Or(cmp.Compare(a.Request, b.Request), cmp.Compare(a.Index, b.Index))
-	}) {
-		if kept := slices.DeleteFunc(slices.Clone(all[file]), spoilt); len(kept) == 0 {
+	for _, file := range filesWith(t, spoilt) {
+		tries, _ := t.Tries.Get(file)
+		if kept := slices.DeleteFunc(slices.Clone(tries), spoilt); len(kept) == 0 {
 			t.Tries.Delete(file)
-		} else if len(kept) < len(all[file]) {
+		} else {
 			t.Tries.Put(file, kept)
 		}
 	}
