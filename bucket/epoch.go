@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/tapeweir/tapeweir/kv"
@@ -149,25 +150,30 @@ func (c *Client) startEpoch(ctx context.Context, p root, wanted []string) error 
 	if err != nil {
 		return err
 	}
-	var ops []kv.Op
+	var missing []kv.Op
 	for i, node := range nodes {
 		if !node.Exists {
-			ops = append(ops, kv.Create(wanted[i], nil))
+			missing = append(missing, kv.Create(wanted[i], nil))
 		}
 	}
 	own := nodes[len(nodes)-3:]
-	epoch := epochData{Format: epochFormat, ID: newToken(), Borrowed: own[0].Exists && !own[1].Exists && !own[2].Exists}
-	data, err := json.Marshal(epoch)
-	if err != nil {
-		return err
+	// Each sending names another epoch. The same one could apply again after a purge,
+	// and commits from before that purge would then pass their checks.
+	_, err = c.store.insistAnew(ctx, func() []kv.Op {
+		epoch := epochData{Format: epochFormat, ID: newToken(), Borrowed: own[0].Exists && !own[1].Exists && !own[2].Exists}
+		data, _ := json.Marshal(epoch) // It is plain data.
+		ops := append(slices.Clone(missing), kv.Create(p.epochs(), data), kv.Create(p.epoch(epoch.ID), nil))
+		// Only a new value gets this client's own access rules.
+		switch {
+		case own[1].Exists:
+			return like(p.current(), ops)
+		case own[2].Exists:
+			return like(p.last(), ops)
+		}
+		return ops
+	})
+	if refused(err) {
+		return nil
 	}
-	ops = append(ops, kv.Create(p.epochs(), data), kv.Create(p.epoch(epoch.ID), nil))
-	// Only a new value gets this client's own access rules.
-	switch {
-	case own[1].Exists:
-		ops = like(p.current(), ops)
-	case own[2].Exists:
-		ops = like(p.last(), ops)
-	}
-	return c.attempt(ctx, ops...)
+	return err
 }

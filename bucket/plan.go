@@ -63,6 +63,9 @@ func planSweep(t survey, p policy) sweep {
 		verdict := Verdict{Version: f.version, State: t.state(f)}
 		switch {
 		case f.version == p.spared:
+		case verdict.State == Deleted && t.current.number != None && f.version > t.current.number:
+			// The Delete came after the head was read. What still looks current stays for
+			// now, and only this record will show that it may go.
 		case verdict.State == Deleted:
 			superseded = earlier(superseded, f.mark.time())
 			fallthrough

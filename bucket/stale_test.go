@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -93,5 +95,49 @@ func TestB2AHeldVersionIsNotTakenForItsNamesake(t *testing.T) {
 	must(t, err)
 	if info, err := writer.Stat(t.Context(), path); err != nil || got.Revision != info.Revision {
 		t.Errorf("the value of revision %v came as that of %v: %v", info.Revision, got.Revision, err)
+	}
+}
+
+// An epoch that came back would let commits from before the purge apply after it.
+func TestB7AnEpochDoesNotOutliveAPurge(t *testing.T) {
+	store := kvtest.NewMemory()
+	other, purged := tiny(t, store), ""
+	epoch := func() string {
+		nodes, err := store.Get(t.Context(), path+"/TAPEWEIR")
+		must(t, err)
+		return string(nodes[0].Data)
+	}
+	starts := func(call kvtest.Call) bool {
+		return slices.ContainsFunc(call.Ops, func(op kv.Op) bool { return op.Kind == kv.OpCreate && op.Path == path+"/TAPEWEIR" })
+	}
+	sendings := 0
+	put(t, tiny(t, kvtest.NewFaulty(store, func(_ context.Context, call kvtest.Call) kvtest.Fault {
+		if !starts(call) {
+			return kvtest.Pass
+		}
+		if sendings++; sendings == 1 {
+			return kvtest.LoseReply
+		}
+		if sendings == 2 {
+			purged = epoch()
+			must(t, other.Purge(t.Context(), path))
+			must(t, kv.DeleteTree(t.Context(), store, "/"+strings.Split(path, "/")[1]))
+		}
+		return kvtest.Pass
+	})), []byte("value"))
+	if purged == "" || epoch() == purged {
+		t.Errorf("the epoch was %q before the purge, and is %q", purged, epoch())
+	}
+}
+
+func TestB6ADeleteDuringACollectionLeavesNothingBehind(t *testing.T) {
+	store := kvtest.NewMemory()
+	c := ruthless(t, store)
+	put(t, c, []byte("value"))
+	lists := func(call kvtest.Call) bool { return call.Method == kvtest.Children }
+	_, err := ruthless(t, before(t, store, lists, func() { must(t, c.Delete(t.Context(), path)) })).GC(t.Context(), path)
+	must(t, err)
+	if plan, err := c.GC(t.Context(), path); err != nil || len(plan.Keep) > 0 {
+		t.Errorf("kept %v, %v", plan.Keep, err)
 	}
 }

@@ -87,10 +87,15 @@ func (s patientStore) commit(ctx context.Context, ops ...kv.Op) error {
 // earlier may have applied. It is for commits that publish nothing, so it never
 // says that the outcome is unknown: callers take that to be about their write.
 func (s patientStore) insist(ctx context.Context, ops ...kv.Op) (repeated bool, err error) {
+	return s.insistAnew(ctx, func() []kv.Op { return ops })
+}
+
+// insistAnew is insist with operations that are built for each sending.
+func (s patientStore) insistAnew(ctx context.Context, build func() []kv.Op) (repeated bool, err error) {
 	err = s.retry(ctx, func(err error) bool {
 		repeated = repeated || unsure(err)
 		return kv.Passing(err)
-	}, func() error { return s.send(ctx, ops) })
+	}, func() error { return s.send(ctx, build()) })
 	if lasting, ok := errors.AsType[*kv.LastingError](err); ok {
 		return repeated, lasting.Cause.Errorf("%s", lasting.Detail)
 	}
