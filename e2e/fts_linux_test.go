@@ -121,9 +121,10 @@ func TestFTSLosesNoFileToRestartsAndElections(t *testing.T) {
 	t.Parallel()
 	s := newGridSite(t)
 	names, proxy := s.catalogue(*ftsFiles), s.grid.Delegate(s.grid.Proxy(s.grid.User, s.grid.VOMS))
+	plugins := testenv.Gfal2Plugins(t)
 	fts := spawn(t, "fts", func() *exec.Cmd {
 		cmd := s.tool("/usr/bin/python3", "testdata/fts.py", s.balancer, names, s.buffer, s.library)
-		cmd.Env = append(cmd.Env, "X509_USER_PROXY="+proxy)
+		cmd.Env = append(cmd.Env, "X509_USER_PROXY="+proxy, "GFAL_PLUGIN_DIR="+plugins)
 		return cmd
 	})
 	s.await(func(status api.Status) error {

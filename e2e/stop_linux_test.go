@@ -82,6 +82,7 @@ func TestDriveStopsCleanly(t *testing.T) {
 	files := b.Order(s.tape(4, 4*mib))
 	drive := s.drive("slow", s.urls, "--library-rate", "50kB/s")
 	s.retrieve(files)
+	drive.awaitLog("msg=loaded") // The trial file before the load is a partial one too.
 	b.awaitPartial()
 
 	drive.stop(syscall.SIGTERM, 0)

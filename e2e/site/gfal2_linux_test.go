@@ -26,21 +26,6 @@ func needGfal2(t *testing.T) {
 	}
 }
 
-// gfal2Plugins returns a folder with only the plugins that the tests use. Others
-// that Debian recommends fail to load without Debian's configuration.
-func gfal2Plugins(t testing.TB) string {
-	t.Helper()
-	dir := t.TempDir()
-	for _, name := range []string{"libgfal_plugin_file.so", "libgfal_plugin_http.so"} {
-		found, _ := filepath.Glob("/usr/lib/*/gfal2-plugins/" + name) // The pattern is sound.
-		if len(found) == 0 {
-			testenv.Missing(t, "no "+name+": install gfal2-plugin-file and gfal2-plugin-http")
-		}
-		testenv.Must(t, os.Symlink(found[0], filepath.Join(dir, name)))
-	}
-	return dir
-}
-
 // gfal2 runs a client as the user and returns its output. Its configuration is
 // its own, since Debian's names an information service on the internet.
 func (s *site) gfal2(program string, args ...string) string {
@@ -50,7 +35,7 @@ func (s *site) gfal2(program string, args ...string) string {
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GFAL_CONFIG_DIR=" + home, "GFAL_PLUGIN_DIR=" + gfal2Plugins(s.t),
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GFAL_CONFIG_DIR=" + home, "GFAL_PLUGIN_DIR=" + testenv.Gfal2Plugins(s.t),
 		"GFAL_PYTHONBIN=" + python, "BEARER_TOKEN=" + s.user}
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
