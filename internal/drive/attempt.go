@@ -68,7 +68,7 @@ func (m *mount) settle(ctx context.Context, try *attempt, err error) {
 		result.Outcome = api.Returned // The stop may be what broke the attempt.
 	}
 	clean := m.discard(ctx, try)
-	if try.tries++; result.Outcome == api.Failed && try.tries < maxTries && clean && !errors.Is(err, tape.ErrHung) {
+	if try.tries++; result.Outcome == api.Failed && try.tries < maxTries && clean && faultOf(err) == "" && !errors.Is(err, tape.ErrHung) {
 		m.watch.countRetry()
 		m.desk.retry(try.task)
 		return

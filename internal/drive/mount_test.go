@@ -223,13 +223,13 @@ func TestFaultsEndTheMount(t *testing.T) {
 		step, emptiedBy string
 		err             error
 		fault           api.Fault
-		outcome         api.Outcome
+		first, second   api.Outcome
 	}{
-		{"load", "empty", tape.ErrBadTape, api.BadTape, api.Returned},
-		{"load", "empty", errors.New("no robot"), api.BadDrive, api.Returned},
-		{"open a", "unload", tape.ErrBadTape, api.BadTape, api.Returned},
-		{"open a", "unload", tape.ErrBadDrive, api.BadDrive, api.Returned},
-		{"unload", "unload", errors.New("jammed"), api.BadDrive, api.Copied},
+		{"load", "empty", tape.ErrBadTape, api.BadTape, api.Returned, api.Returned},
+		{"load", "empty", errors.New("no robot"), api.BadDrive, api.Returned, api.Returned},
+		{"open a", "unload", tape.ErrBadTape, api.BadTape, api.Failed, api.Returned},
+		{"open a", "unload", tape.ErrBadDrive, api.BadDrive, api.Returned, api.Returned},
+		{"unload", "unload", errors.New("jammed"), api.BadDrive, api.Copied, api.Copied},
 	} {
 		inBubble(t, func(t *testing.T, s *site) {
 			s.queue(s.job("a", 1), s.job("b", 1))
@@ -243,7 +243,7 @@ func TestFaultsEndTheMount(t *testing.T) {
 			if release.Fault != c.fault || release.Stuck != (c.step == "unload") || !strings.Contains(release.Cause, c.err.Error()) {
 				t.Errorf("%s: released with %+v", c.step, release)
 			}
-			s.wantOutcomes(c.outcome, c.outcome)
+			s.wantOutcomes(c.first, c.second)
 			s.wantCalls(c.step, 1)
 			s.wantOrder("load", c.emptiedBy, "release")
 		})

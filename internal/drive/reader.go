@@ -89,7 +89,9 @@ func (r *reader) withTape(ctx context.Context, try *attempt, use func() error) (
 	}
 	if err == nil {
 		r.watch.begin(locating) // A scan stays so, as it has no bytes to count towards a rate.
-		err = use()
+		if err = use(); faultOf(err) == api.BadTape {
+			err = faultAtFile{err}
+		}
 		r.watch.begin(waiting)
 	}
 	if faultOf(err) != "" {

@@ -96,8 +96,16 @@ func targetsOf(mount api.MountID, tasks []*task) (targets []sink.Target) {
 }
 
 // outcomeOf says what a try's error means for its job.
+// faultAtFile is a fault of the tape that was met in reading a file. It counts against
+// that file too, which would otherwise keep every mount from the files behind it.
+type faultAtFile struct{ error }
+
+func (f faultAtFile) Unwrap() error { return f.error }
+
 func outcomeOf(err error) api.Outcome {
-	switch {
+	switch _, atFile := errors.AsType[faultAtFile](err); {
+	case atFile:
+		return api.Failed
 	case errors.Is(err, errDropped), errors.Is(err, context.Canceled), faultOf(err) != "":
 		return api.Returned
 	case errors.Is(err, sink.ErrBlocked):

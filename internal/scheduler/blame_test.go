@@ -191,6 +191,47 @@ func TestABadFileDoesNotWaitForADriveThatLoadsNothing(t *testing.T) {
 	})
 }
 
+// stopsAt reads up to the file at an fseq, gives that one an outcome and ends with a fault.
+func stopsAt(fseq int64, outcome api.Outcome, fault api.Fault) behaviour {
+	return func(s *site, m *api.Mount) {
+		report, release := reportOf(m, api.Copied), api.Release{Mount: m.ID}
+		for i, job := range m.Jobs {
+			if release.Fault != "" {
+				report.Results[i].Outcome = api.Returned
+			} else if job.Fseq == fseq {
+				report.Results[i].Outcome, release.Fault = outcome, fault
+			}
+		}
+		report.Loaded, report.More = true, false
+		s.ok(errorOf(s.Report(s.ctx, report)))
+		s.ok(s.Release(s.ctx, release))
+	}
+}
+
+func TestS14ATapeFaultAtOneFileSparesTheFilesBehindIt(t *testing.T) {
+	inSite(t, func(s *site) {
+		id := s.submitOnTapes(1, 5)
+		s.play(map[string]behaviour{"D1": findsNoFile, "D2": stopsAt(1, api.Failed, api.BadTape)})
+		equal(s, "files", s.counts(id), api.FileCounts{Done: 4, Failed: 1})
+	})
+}
+
+func TestNotNowFromAReadBacksOffToo(t *testing.T) {
+	inSite(t, func(s *site) {
+		s.submitOnTapes(1, 3)
+		s.addDrive("D1", "")
+		mounts := 0
+		for range 120 {
+			if m := s.work("D1").Mount; m != nil {
+				mounts++
+				stopsAt(1, api.Returned, api.NotNow)(s, m)
+			}
+			s.pass(time.Second)
+		}
+		equal(s, "mounts in two minutes", mounts, 7)
+	})
+}
+
 func TestTwinsShareTheirTries(t *testing.T) {
 	inSite(t, func(s *site) {
 		s.addDisk("a", 1000)

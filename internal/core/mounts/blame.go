@@ -28,6 +28,10 @@ const (
 // blame weighs what the end of a mount says of its drive and its tape.
 func blame(t *core.Tx, m *state.Mount, release api.Release) {
 	cause := core.Clip(cmp.Or(release.Cause, m.Tally.Cause, "a fault was reported"))
+	// A load alone does not end the waits, since a read can say "not now" too.
+	if m.Loaded && (release.Fault != api.NotNow || m.Tally.Read) {
+		endBackoff(t, m)
+	}
 	switch {
 	case release.Fault == api.BadDrive || release.Stuck:
 		blameDrive(t, m, cause)
@@ -68,7 +72,7 @@ func disable(t *core.Tx, vid, reason string) (was bool) {
 }
 
 func noteFailure(t *core.Tx, m *state.Mount, badTape bool, cause string) {
-	if badTape {
+	if badTape && !m.Loaded {
 		requests.NoteUnloadable(t, m)
 	}
 	name := m.Agent.Drive

@@ -83,9 +83,6 @@ func checkOutcomes(report api.Report) error {
 // learn takes in what a drive has measured.
 func learn(t *core.Tx, m *state.Mount, report api.Report) {
 	see(t, m.Agent.Drive)
-	if report.Loaded && !m.Loaded {
-		endBackoff(t, m)
-	}
 	t.ChangeTotals(func(totals *state.Totals) {
 		if report.Loaded && !m.Loaded {
 			m.Loaded = true

@@ -37,7 +37,7 @@ func backOff(t *core.Tx, m *state.Mount, cause string) {
 	}
 }
 
-// endBackoff notes that the library has loaded a tape.
+// endBackoff notes that the library has worked.
 func endBackoff(t *core.Tx, m *state.Mount) {
 	if setback, _ := t.Setbacks.Get(m.VID); setback.Backoff.For > 0 {
 		setback.Backoff, setback.Cause = state.Backoff{}, ""
