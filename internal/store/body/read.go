@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 )
 
@@ -45,6 +46,7 @@ func (s *Store) Read(ctx context.Context, wants []Want, visit func(i int, f File
 			_, place := wants[done+i].locate()
 			records[i], _ = b.record(place)
 		}
+		warm(records)
 		for _, record := range records {
 			f, damage := wants[done].decode(record)
 			visit(done, f, damage)
@@ -52,6 +54,18 @@ func (s *Store) Read(ctx context.Context, wants []Want, visit func(i int, f File
 		}
 	}
 	return nil
+}
+
+// warm reads a byte of each cache line of the records, which makes a batch from many
+// requests about 10% faster.
+func warm(records []string) {
+	var sum byte
+	for _, record := range records {
+		for i := len(record) - 1; i >= 0; i -= 64 {
+			sum += record[i] + record[0]
+		}
+	}
+	runtime.KeepAlive(sum)
 }
 
 func (w Want) decode(record string) (File, error) {
