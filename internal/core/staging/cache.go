@@ -97,14 +97,7 @@ func evict(t *core.Tx, files []File) (wholeBatch bool) {
 }
 
 // NextCached returns a batch of the cached files, after the last of the batch before.
-func NextCached(t *core.Tx, last File) (files []File) {
-	for dest, staged := range t.CachedAfter(last.Dest, last.Staged) {
-		if files = append(files, File{dest, staged}); len(files) == batch {
-			break
-		}
-	}
-	return files
-}
+func NextCached(t *core.Tx, last File) []File { return batchOf(t.CachedAfter(last.Dest, last.Staged)) }
 
 // Vanished evicts cached files that others have removed, which drops their records and
 // empty folders. It spares any that has been asked for or staged again meanwhile.

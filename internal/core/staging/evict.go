@@ -1,6 +1,7 @@
 package staging
 
 import (
+	"iter"
 	"math"
 
 	"github.com/tapeweir/tapeweir/api"
@@ -21,13 +22,17 @@ func condemn(t *core.Tx, dest string, staged state.Staged) {
 }
 
 // NextDoomed returns a batch of the files being evicted, after the last of the batch before.
-func NextDoomed(t *core.Tx, last File) (doomed []File) {
-	for dest, staged := range t.EvictingAfter(last.Number, last.Dest) {
-		if doomed = append(doomed, File{dest, staged}); len(doomed) == batch {
+func NextDoomed(t *core.Tx, last File) []File {
+	return batchOf(t.EvictingAfter(last.Number, last.Dest))
+}
+
+func batchOf(all iter.Seq2[string, state.Staged]) (files []File) {
+	for dest, staged := range all {
+		if files = append(files, File{dest, staged}); len(files) == batch {
 			break
 		}
 	}
-	return doomed
+	return files
 }
 
 // Evicted forgets files that are no longer on disk.
