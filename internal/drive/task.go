@@ -95,13 +95,13 @@ func targetsOf(mount api.MountID, tasks []*task) (targets []sink.Target) {
 	return targets
 }
 
-// outcomeOf says what a try's error means for its job.
 // faultAtFile is a fault of the tape that was met in reading a file. It counts against
 // that file too, which would otherwise keep every mount from the files behind it.
 type faultAtFile struct{ error }
 
 func (f faultAtFile) Unwrap() error { return f.error }
 
+// outcomeOf says what a try's error means for its job.
 func outcomeOf(err error) api.Outcome {
 	switch _, atFile := errors.AsType[faultAtFile](err); {
 	case atFile:
